@@ -1,0 +1,6 @@
+"""`python -m panosite` is the `panosite` command."""
+
+from .cli.main import main
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""The generator without a window: workers, resume, clusters and the BlenderProc driver."""

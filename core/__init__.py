@@ -1,0 +1,1 @@
+"""What the other packages share: classes, the sphere, masks, datasets, images and video."""

@@ -1,0 +1,1 @@
+"""From footage to objects: views, detectors, stitching, tracking, SAM, planes, reports."""

@@ -1,0 +1,1 @@
+"""Settings -> scene plan -> Blender objects -> renders -> labelled pictures."""

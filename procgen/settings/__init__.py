@@ -1,0 +1,1 @@
+"""Each setting is declared once, with default, range, unit and help."""

@@ -1,0 +1,1 @@
+"""From labelled datasets to a model: import, split, mix, augment, fit."""
