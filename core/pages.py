@@ -30,9 +30,9 @@ def write_page(path: Path, template: Path, **values: Any) -> None:
         lstrip_blocks=True,
     )
     environment.filters |= {"class_colour": css_class_colour, "finite": _finite}
-    shared = {"version": VERSION, "ticks": ticks, "zip": zip}
+    environment.globals |= {"version": VERSION, "ticks": ticks, "zip": zip}
     with atomic(path) as scratch, scratch.open("w", encoding="utf-8", errors="replace") as out:
-        out.writelines(environment.get_template(template.name).generate(shared | values))
+        out.writelines(environment.get_template(template.name).generate(values))
 
 
 def data_uri(image: np.ndarray, longest_side: int | None = None, quality: int = 80) -> str:
