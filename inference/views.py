@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.coverage import AnyLens
 from ..core.errors import UserError, suggest
-from ..core.reproject import reproject, shrink
+from ..core.reproject import paint_back, reproject, shrink
 from ..core.sphere import Lens, rotation
 
 
@@ -33,6 +33,10 @@ class Glance:
     def cut(self, image: np.ndarray, source: AnyLens, size: int, nearest: bool = False) -> np.ndarray:
         return reproject(image, source, self.lens(size), self.rotation, nearest)
 
+    def paint(self, mask: np.ndarray, source: AnyLens) -> np.ndarray:
+        """A mask of the view, put back on the source's pixels by nearest neighbour."""
+        return paint_back(mask, self.lens(len(mask)), self.rotation, source, nearest=True)
+
     def locate(self, source: AnyLens) -> tuple[np.ndarray, np.ndarray]:
         """Where each of the source's pixels lies in the view, from 0 to 1 inside it; NaN behind it."""
         return self.lens(1).project(source.rays() @ self.rotation.astype(np.float32))
@@ -51,15 +55,24 @@ class Crop:
         return source.focal * size / min(self.width * source.width, self.height * source.height)
 
     def cut(self, image: np.ndarray, source: AnyLens, size: int, nearest: bool = False) -> np.ndarray:
-        rows = slice(round(self.top * source.height), round((self.top + self.height) * source.height))
-        columns = slice(round(self.left * source.width), round((self.left + self.width) * source.width))
         how = cv2.INTER_NEAREST_EXACT if nearest else cv2.INTER_AREA
-        return cv2.resize(image[rows, columns], (size, size), interpolation=how)
+        return cv2.resize(image[self._window(source)], (size, size), interpolation=how)
+
+    def paint(self, mask: np.ndarray, source: AnyLens) -> np.ndarray:
+        painted = np.zeros((source.height, source.width), mask.dtype)
+        window = painted[self._window(source)]
+        window[:] = cv2.resize(mask, window.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+        return painted
 
     def locate(self, source: AnyLens) -> tuple[np.ndarray, np.ndarray]:
         x, y = ((np.arange(side, dtype=np.float32) + 0.5) / side for side in (source.width, source.height))
         x, y = np.meshgrid((x - self.left) / self.width, (y - self.top) / self.height)
         return x, y
+
+    def _window(self, source: AnyLens) -> tuple[slice, slice]:
+        top, left = int(self.top * source.height), int(self.left * source.width)
+        bottom, right = (self.top + self.height) * source.height, (self.left + self.width) * source.width
+        return slice(top, math.ceil(bottom)), slice(left, math.ceil(right))
 
 
 View = Glance | Crop
