@@ -48,6 +48,11 @@ class Picture:
     pose: Pose | None = None
     extra: Mapping[str, Any] = field(default_factory=dict)
 
+    @property
+    def capture(self) -> str:
+        """A name shared by the near-duplicates of this picture: its scene, its video or its original."""
+        return self.sequence or self.extra.get("capture") or self.file_name
+
 
 @dataclass(frozen=True)
 class Dataset:

@@ -85,6 +85,15 @@ class Mask:
         strip = np.repeat(np.arange(len(runs)) % 2 == 1, np.diff(edges, prepend=0))
         return strip.reshape(width, self.height).T[top : top + height], top, left
 
+    def resized(self, height: int, width: int) -> "Mask":
+        """The same object in a picture of another size, by nearest neighbour."""
+        window, top, left = self.window()
+        rows = ((np.arange(height) + 0.5) * self.height / height).astype(int) - top
+        columns = ((np.arange(width) + 0.5) * self.width / width).astype(int) - left
+        new_top, new_left = int((rows < 0).sum()), int((columns < 0).sum())
+        rows, columns = rows[rows < window.shape[0]][new_top:], columns[columns < window.shape[1]][new_left:]
+        return Mask.of_window(window[np.ix_(rows, columns)], new_top, new_left, height, width)
+
     @property
     def area(self) -> int:
         return int(self.runs()[1::2].sum())
