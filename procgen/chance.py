@@ -16,9 +16,10 @@ class Dice:
 
     seed: int
     index: int
+    attempt: int = 0  # A floor whose sizes do not fit together is drawn again.
 
     def __call__(self, purpose: str) -> np.random.Generator:
-        return np.random.default_rng([zlib.crc32(purpose.encode()), self.index, self.seed])
+        return np.random.default_rng([zlib.crc32(purpose.encode()), self.attempt, self.index, self.seed])
 
 
 def pick(rng: np.random.Generator, options: Sequence[T]) -> T:

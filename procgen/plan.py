@@ -36,6 +36,9 @@ class Element:
     class_name: str | None = None
     aperture: Box | None = None  # the hole in the wall, which belongs to the mask
     source: str | None = None  # a user's .blend or glTF file, which stands here in place of pieces
+    bounds: Box | None = (
+        None  # what the source is stretched to fill; without it, it only shrinks to a prop's size
+    )
 
 
 class Texture(NamedTuple):

@@ -45,9 +45,7 @@ class Labels:
     """What the ground truth holds."""
 
     doorways: str = choice("opening", ("opening", "frame"), "Whether a doorway's mask includes its opening")
-    min_area: float = number(
-        0.8, (0, 100), "deg²", "Objects that show less than this are left out as slivers"
-    )
+    min_area: float = number(4, (0, 100), "deg²", "Objects that show less than this are left out as slivers")
     depth: bool = switch(False, "Also write each pixel's distance from the camera")
     normals: bool = switch(False, "Also write each pixel's surface normal")
     planes: bool = switch(False, "Also write the planes of walls, floor and ceiling")

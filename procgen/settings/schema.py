@@ -7,7 +7,7 @@ from .capture import Cameras, Labels, Lighting, Walk
 from .clutter import Clutter
 from .declare import Declaration
 from .look import Effects, Surfaces
-from .structure import Circulation, Columns, Doors, Layout, Scenarios, Windows
+from .structure import Circulation, Columns, Doors, Layout, OwnParts, Scenarios, Windows
 
 SCENARIOS = tuple(scenario.name for scenario in fields(Scenarios))
 
@@ -22,6 +22,7 @@ class Settings:
     doors: Doors = field(default_factory=Doors)
     windows: Windows = field(default_factory=Windows)
     circulation: Circulation = field(default_factory=Circulation)
+    own_parts: OwnParts = field(default_factory=OwnParts)
     surfaces: Surfaces = field(default_factory=Surfaces)
     clutter: Clutter = field(default_factory=Clutter)
     lighting: Lighting = field(default_factory=Lighting)

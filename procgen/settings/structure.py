@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .declare import Span, choice, number, share, span, whole_span
+from .declare import Span, choice, number, paths, share, span, whole_span
 
 STAGES = ("shell", "services", "drywall", "finishing", "stripped")
 
@@ -60,7 +60,10 @@ class Doors:
     open_angle: Span = span(10, 110, (0, 120), "°", "How far an open door stands open")
     glazed_share: float = share(0.3, "Share of leaves with glass")
     raw_share: float = share(0.6, "Share of leafless doorways that have no lining")
-    dismounted: Span = whole_span(0, 2, (0, 12), "Leaves off their hinges, in the room with the cameras")
+    dismounted_share: float = share(
+        0.3, "Share of floors with loose leaves, where the scenario does not ask for them"
+    )
+    dismounted: Span = whole_span(1, 3, (0, 12), "Leaves off their hinges, in the room with the cameras")
 
 
 @dataclass(frozen=True)
@@ -68,13 +71,13 @@ class Windows:
     """Windows in outer walls and between rooms."""
 
     width: Span = span(0.6, 3.2, (0.3, 6), "m", "Width of a window")
-    height: Span = span(
-        0.9, 2.3, (0.3, 6), "m", "Height of an ordinary window; slits and full-height ones come too"
-    )
+    height: Span = span(0.9, 2.3, (0.3, 6), "m", "Height of an ordinary window; in halls they are taller")
     sill_height: Span = span(0.5, 1.2, (0.05, 2), "m", "Height of an ordinary sill")
     pier_width: Span = span(0.4, 2.5, (0.25, 10), "m", "Wall left between windows in a row")
     pane_width: Span = span(0.35, 1.3, (0.2, 4), "m", "Distance between mullions")
     glazed_share: float = share(0.75, "Share of rows of windows that have frames and glass")
+    odd_share: float = share(0.3, "Share of rows of slits, high strips and full-height windows")
+    arched_share: float = share(0.08, "Share of rows of windows with arched heads")
     foil_share: float = share(0.12, "Share of windows under foil")
     inner_share: float = share(
         0.12, "Share of partitions with a window, where the scenario does not ask for one"
@@ -94,3 +97,11 @@ class Circulation:
     lifts: Span = whole_span(1, 3, (1, 6), "Lifts in a lobby")
     lift_width: Span = span(0.9, 1.4, (0.8, 2.2), "m", "Width of a lift's doorway")
     open_shaft_share: float = share(0.35, "Share of lobbies whose lifts have no doors yet")
+
+
+@dataclass(frozen=True)
+class OwnParts:
+    """Your own doors, columns and other parts, placed and labelled among the generated ones."""
+
+    files: tuple[str, ...] = paths(".blend or glTF files, or folders of them, named like door.oak.blend")
+    share: float = share(0.5, "Share of the generated parts of a class that yours replace")

@@ -1,0 +1,1 @@
+"""The floor plan: rooms, where the openings go, and the walls round them."""
