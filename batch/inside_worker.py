@@ -1,0 +1,82 @@
+"""What runs inside a worker process: the only place where a batch imports bpy."""
+
+import faulthandler
+import os
+import shutil
+import signal
+import threading
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import psutil
+
+from ..core.dataset import Picture
+from ..procgen.job import Job
+from .engines import Renderer
+
+if TYPE_CHECKING:
+    from ..procgen.produce import Engine
+
+LOG = "worker.log"
+
+_engine: "Engine | None" = None
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """A scene whose files lie in a staging folder. `seconds` leaves out the start of the worker."""
+
+    pictures: list[Picture]
+    seconds: float
+
+
+def settle_in(parent: int, scratch: Path) -> None:
+    """Send Blender's chatter to a log, leave Ctrl-C to the parent, and never outlive it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    with (scratch / LOG).open("wb") as log:
+        os.dup2(log.fileno(), 1)
+        os.dup2(log.fileno(), 2)
+    faulthandler.enable(all_threads=False)
+    threading.Thread(target=_die_with, args=(parent, scratch), daemon=True).start()
+
+
+def _die_with(pid: int, scratch: Path) -> None:
+    try:
+        parent = psutil.Process(pid)
+        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.25)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+        os._exit(1)
+
+
+def count_gpus() -> int:
+    from ..procgen.blender.devices import gpus
+
+    return len(gpus())
+
+
+def draw(renderer: Renderer, job: Job, index: int, stage: Path, threads: int, gpu: int | None) -> Drawn:
+    """Render one scene into `stage`. A process serves one run, so it keeps its first engine."""
+    from ..procgen.produce import produce_scene
+
+    global _engine
+    if _engine is None:
+        _engine = renderer.start(job.quality, threads, gpu)
+    started = time.perf_counter()
+    pictures = produce_scene(job, index, stage, _engine)
+    if job.view == "walk":
+        pictures = _with_video(stage, pictures, job.settings.walk.fps)
+    return Drawn(pictures, time.perf_counter() - started)
+
+
+def _with_video(stage: Path, pictures: list[Picture], fps: float) -> list[Picture]:
+    from ..core.images import read_image
+    from ..core.video import write_video
+
+    name = f"videos/{pictures[0].sequence}.mp4"
+    (stage / name).parent.mkdir()
+    write_video(stage / name, (read_image(stage / picture.file_name) for picture in pictures), fps, crf=18)
+    return [replace(picture, extra={**picture.extra, "video": name}) for picture in pictures]
