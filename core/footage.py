@@ -2,8 +2,10 @@
 
 import math
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -12,7 +14,7 @@ from tqdm import tqdm
 
 from . import coverage as cameras
 from .coverage import AnyLens, Coverage
-from .dataset import ANNOTATIONS, Instance, Picture, is_dataset, read_dataset
+from .dataset import ANNOTATIONS, Dataset, Instance, Picture, is_dataset, read_dataset
 from .errors import UserError
 from .images import IMAGE_SUFFIXES, list_files, read_header, read_image
 from .sphere import Projection
@@ -53,8 +55,11 @@ class Frame:
 
 def lens_of_picture(picture: Picture) -> AnyLens:
     """The lens of a picture that `Frame.picture` made, or of any other."""
-    coverage = Coverage(**picture.extra["coverage"]) if "coverage" in picture.extra else None
-    return cameras.lens_of(picture.projection, picture.width, picture.height, coverage)
+    return cameras.lens_of(picture.projection, picture.width, picture.height, _coverage_of(picture))
+
+
+def _coverage_of(picture: Picture) -> Coverage | None:
+    return Coverage(**picture.extra["coverage"]) if "coverage" in picture.extra else None
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,8 @@ class Still:
     name: str
     path: Path
     record: Picture | None = None
+    sequence: str | None = None
+    time: float | None = None
 
 
 @dataclass(frozen=True)
@@ -75,6 +82,23 @@ class Footage:
     fps: float
     projection: Projection | None  # Set where the caller or a video's tags have settled it
     note: Note
+
+    @cached_property
+    def walks(self) -> frozenset[str]:
+        """The sequences whose frames follow one another in time, as against unrelated stills."""
+        if self.kind == "video":
+            return frozenset([self.path.stem])
+        times = defaultdict(list)
+        for still in self.stills:
+            times[still.sequence].append(still.time)
+        # The faces of one panorama share a time.
+        return frozenset(n for n, t in times.items() if n and None not in t and len(set(t)) == len(t) > 1)
+
+    def as_walk(self) -> "Footage":
+        """The same stills as the frames of one walk, taken `fps` times a second."""
+        name = self.path.resolve().stem
+        timed = (replace(still, sequence=name, time=k / self.fps) for k, still in enumerate(self.stills))
+        return replace(self, stills=tuple(timed))
 
     def frames(self, start: int = 0, skip_unreadable: bool = False) -> Iterator[Frame]:
         """Decode one frame at a time. A bad image raises UserError, or is named to `note` and skipped."""
@@ -95,8 +119,9 @@ class Footage:
         pixels, record = read_image(still.path), still.record
         stated = self.projection or (record.projection if record else None)
         projection, coverage = self._geometry(still.path, pixels, stated, read_header(still.path).xmp)
-        sequence, time = (record.sequence, record.time) if record else (None, None)
-        return Frame(index, still.name, pixels, projection, sequence, time, coverage, still.path)
+        if record and self.projection is None:
+            coverage = _coverage_of(record) or coverage
+        return Frame(index, still.name, pixels, projection, still.sequence, still.time, coverage, still.path)
 
     def _video_frames(self, start: int) -> Iterator[Frame]:
         geometry = None
@@ -136,8 +161,7 @@ def open_footage(
     if not path.exists():
         raise UserError(f"{path} does not exist. Name a video, an image, a folder of images or a dataset.")
     if is_dataset(path) or path.name == ANNOTATIONS:
-        dataset = read_dataset(path)
-        stills = tuple(Still(p.file_name, dataset.path(p), p) for p in dataset.pictures)
+        stills = _stills_of(read_dataset(path))
         if not stills:
             raise UserError(f"{path} lists no images. Name a dataset that has some.")
         return Footage(path, "dataset", len(stills), stills, fps, projection, note)
@@ -162,6 +186,22 @@ def _open_video(path: Path, fps: float, projection: Projection | None, note: Not
     count = math.ceil(header.duration * min(fps, header.rate or fps) - 1e-6) if header.duration else None
     tagged = "equirectangular" if header.spherical else None
     return Footage(path, "video", count, (), fps, projection or tagged, note)
+
+
+def _stills_of(dataset: Dataset) -> tuple[Still, ...]:
+    """In the dataset's order, but for timed pictures: each sequence's come together and in order of time."""
+    starts: dict[str | None, int] = {}
+    ordered = []
+    for place, picture in enumerate(dataset.pictures):
+        file = dataset.path(picture)
+        name = file.relative_to(dataset.folder).as_posix()
+        order = (
+            (place, 0.0)
+            if picture.time is None
+            else (starts.setdefault(picture.sequence, place), picture.time)
+        )
+        ordered.append((order, Still(name, file, picture, picture.sequence, picture.time)))
+    return tuple(still for _, still in sorted(ordered, key=lambda pair: pair[0]))
 
 
 def _stills_in(folder: Path, note: Note) -> tuple[Still, ...]:

@@ -32,6 +32,7 @@ class ImageHeader:
     width: int
     height: int
     xmp: bytes
+    turned: bool  # Whether a tag says that the stored pixels must be turned or mirrored
 
 
 def read_image(path: Path | str) -> np.ndarray:
@@ -47,12 +48,12 @@ def read_image(path: Path | str) -> np.ndarray:
 
 def read_header(path: Path | str) -> ImageHeader:
     with _opened(path) as image:
-        width, height = image.size
+        (width, height), orientation = image.size, _orientation(image)
         # Pillow gives a TIFF's size upright already.
-        if image.format != "TIFF" and _orientation(image) in (5, 6, 7, 8):
+        if image.format != "TIFF" and orientation in (5, 6, 7, 8):
             width, height = height, width
         xmp = image.info.get("xmp")
-        return ImageHeader(width, height, xmp if isinstance(xmp, bytes) else b"")
+        return ImageHeader(width, height, xmp if isinstance(xmp, bytes) else b"", orientation != 1)
 
 
 def image_size(path: Path | str) -> tuple[int, int]:

@@ -13,6 +13,11 @@ class Detections:
     class_scores: np.ndarray  # float32 (K, classes), each from 0 to 1
     mask_logits: np.ndarray  # float32 (K, h, w): the whole view at any resolution, positive on the object
 
+    def at_least(self, threshold: float) -> "Detections":
+        """A copy with only the objects that score `threshold` or more."""
+        kept = self.class_scores.max(axis=1) >= threshold
+        return Detections(self.class_scores[kept], self.mask_logits[kept])
+
 
 class Detector(Protocol):
     @property
