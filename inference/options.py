@@ -10,6 +10,9 @@ Layout = Literal["fast", "thorough", "cube", "cubes", "panorama"]
 Stitch = Literal["overlap", "published"]
 Backend = Literal["auto", "openvino", "half", "float32"]
 
+THRESHOLD = 0.4
+"""The score from which a newly trained model reports an object. Its card can set another."""
+
 CHOICES: dict[str, tuple[str, ...]] = {
     "layout": get_args(Layout),
     "stitch": get_args(Stitch),

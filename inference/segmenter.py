@@ -8,7 +8,7 @@ import numpy as np
 from ..core.coverage import AnyLens
 from ..core.dataset import Instance
 from .detector import Detections, Detector
-from .options import Layout, Stitch
+from .options import THRESHOLD, Layout, Stitch
 from .stitching import overlap, published
 from .views import View, cut_views, layout_views
 
@@ -20,7 +20,7 @@ FAINTEST = 0.1
 class Segmenter:
     detector: Detector
     layout: Layout = "fast"
-    threshold: float = 0.05
+    threshold: float = THRESHOLD
     stitch: Stitch = "overlap"
 
     def instances(self, pixels: np.ndarray, lens: AnyLens) -> tuple[Instance, ...]:
