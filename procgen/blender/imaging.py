@@ -1,0 +1,44 @@
+"""Image files through the OpenImageIO that comes with Blender."""
+
+import importlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+
+def _library() -> Any:
+    bpy = importlib.import_module("bpy")
+    if hasattr(bpy.utils, "expose_bundled_modules"):  # Blender 4.2 and 4.3 have them on the path already.
+        bpy.utils.expose_bundled_modules()
+    return importlib.import_module("OpenImageIO")
+
+
+def read_layers(path: Path) -> dict[str, np.ndarray]:
+    """Each pass of a multilayer EXR as float32 (H, W, channels), by the pass's name."""
+    file = _library().ImageInput.open(str(path))
+    layers, part = {}, 0
+    while file.seek_subimage(part, 0):  # Blender 5 writes a part for each pass.
+        pixels = file.read_image(part, 0, 0, file.spec().nchannels, "float")
+        channels: dict[str, dict[str, int]] = {}
+        for number, name in enumerate(file.spec().channelnames):
+            *_, layer, channel = name.split(".")
+            channels.setdefault(layer, {})[channel] = number
+        for layer, numbers in channels.items():
+            first = min(numbers.values())
+            layers[layer] = pixels[..., first : first + len(numbers)]
+        part += 1
+    file.close()
+    return layers
+
+
+def write_picture(path: Path, pixels: np.ndarray, jpeg_quality: int = 90) -> None:
+    """A JPEG or PNG from uint8 or uint16 (H, W) or (H, W, 3)."""
+    library = _library()
+    pixels = np.ascontiguousarray(np.atleast_3d(pixels))
+    spec = library.ImageSpec(pixels.shape[1], pixels.shape[0], pixels.shape[2], pixels.dtype.name)
+    spec.attribute("compression", f"jpeg:{jpeg_quality}" if path.suffix == ".jpg" else "zip:2")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    file = library.ImageOutput.create(str(path))
+    if not (file.open(str(path), spec) and file.write_image(pixels) and file.close()):
+        raise OSError(f"{path} could not be written ({file.geterror()}). Check that the disk has space.")

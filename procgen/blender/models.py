@@ -1,0 +1,111 @@
+"""A user's .blend or glTF file as one mesh that fits its place."""
+
+from pathlib import Path
+
+import bmesh
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ...core.errors import UserError
+from ..plan import Box
+from .materials import MADE
+
+PROP_SIZE = (1.5, 1.5, 2.2)  # metres that a prop may fill
+
+_STORES = (
+    "objects",
+    "meshes",
+    "curves",
+    "cameras",
+    "lights",
+    "collections",
+    "scenes",
+    "worlds",
+    "materials",
+    "images",
+)
+
+
+def load_model(file: str, bounds: Box | None) -> bpy.types.Mesh:
+    """With `bounds`, the model is stretched to fill them; without, it is stood on the origin and shrunk to fit."""
+    mesh = _template(file).copy()
+    mesh.use_fake_user = False
+    corners = np.empty((len(mesh.vertices), 3), np.float32)
+    mesh.vertices.foreach_get("co", corners.ravel())
+    low, size = corners.min(axis=0), np.maximum(np.ptp(corners, axis=0), 1e-6)
+    if bounds:
+        scale, start = np.subtract(bounds.high, bounds.low) / size, np.array(bounds.low)
+    else:
+        scale = np.full(3, min(1, *(PROP_SIZE / size)))
+        start = size * scale * (-0.5, -0.5, 0)
+    mesh.transform(Matrix.LocRotScale(start - low * scale, None, scale))
+    return mesh
+
+
+def _template(file: str) -> bpy.types.Mesh:
+    """The file's visible meshes joined in one, read once for as long as the file stays unchanged."""
+    stamp = f"{file} {Path(file).stat().st_mtime_ns}"
+    known = next(
+        (mesh for mesh in bpy.data.meshes if mesh.get("panosite_model") == stamp and mesh.use_fake_user), None
+    )
+    if known:
+        return known
+    before = {block for store in _STORES for block in getattr(bpy.data, store)}
+    scene = bpy.data.scenes.new("panosite model")
+    try:
+        _read(file, scene)
+        with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
+            template = _joined(bpy.context.evaluated_depsgraph_get(), Path(file).stem)
+    except (OSError, RuntimeError) as error:
+        raise UserError(
+            f"{file} cannot be read as a model ({str(error).strip()}). Export it again."
+        ) from error
+    finally:
+        added = [block for store in _STORES for block in getattr(bpy.data, store) if block not in before]
+        for block in added:
+            block[MADE] = stamp
+        bpy.data.batch_remove(
+            [block for block in added if block.id_type not in ("MESH", "MATERIAL", "IMAGE")]
+        )
+    if not template.polygons:
+        raise UserError(f"{file} holds no mesh. Add one, or remove the file.")
+    template["panosite_model"], template.use_fake_user = stamp, True
+    return template
+
+
+def _read(file: str, scene: bpy.types.Scene) -> None:
+    if file.lower().endswith(".blend"):
+        with bpy.data.libraries.load(file) as (source, target):
+            target.objects = source.objects
+        for loaded in target.objects:
+            # Drivers can hold Python, and a model is only data.
+            loaded.animation_data_clear()
+            scene.collection.objects.link(loaded)
+    else:
+        with bpy.context.temp_override(
+            scene=scene, view_layer=scene.view_layers[0], collection=scene.collection
+        ):
+            bpy.ops.import_scene.gltf(filepath=file)
+
+
+def _joined(depsgraph: bpy.types.Depsgraph, name: str) -> bpy.types.Mesh:
+    joined, whole = bpy.data.meshes.new(name), bmesh.new()
+    for instance in depsgraph.object_instances:
+        shown = instance.object
+        if shown.type != "MESH" or shown.hide_render:
+            continue
+        part = bpy.data.meshes.new_from_object(shown)
+        part.transform(instance.matrix_world)
+        if part.uv_layers:
+            part.uv_layers[0].name = "UVMap"
+        first = len(whole.faces)
+        whole.from_mesh(part)
+        for face in list(whole.faces)[first:]:
+            face.material_index += len(joined.materials)
+        for material in [slot.material for slot in shown.material_slots] or [None]:
+            joined.materials.append(material and material.original)
+        bpy.data.meshes.remove(part)
+    whole.to_mesh(joined)
+    whole.free()
+    return joined
