@@ -7,6 +7,8 @@ from pathlib import Path
 from ...core.dataset import read_json
 from ...core.errors import UserError, suggest
 from ...core.files import atomic
+from ..options import THRESHOLD
+from .architectures import USUAL_SIZES
 
 CARD = "model.json"
 WEIGHTS = "weights.safetensors"
@@ -16,25 +18,13 @@ FORMAT_VERSION = 1
 MAX_SIZE = 2048
 MAX_CLASSES = 2000
 
-USUAL_SIZES = {
-    "rfdetr-seg-nano": 312,
-    "rfdetr-seg-small": 384,
-    "rfdetr-seg-medium": 432,
-    "rfdetr-seg-large": 504,
-    "rfdetr-seg-xlarge": 624,
-    "rfdetr-seg-2xlarge": 768,
-    "mask2former": 384,
-    **{f"yolo11{scale}-seg": 640 for scale in "nsmlx"},
-}
-"""Each architecture, with the side of the views on which its COCO weights were trained."""
-
 
 @dataclass(frozen=True)
 class ModelCard:
     architecture: str
     size: int
     classes: tuple[str, ...]
-    threshold: float = 0.4
+    threshold: float = THRESHOLD
     """The score from which a detection is reported by default."""
     start: str = ""
     """Where training began, in words."""

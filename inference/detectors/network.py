@@ -16,6 +16,8 @@ class Network(nn.Module):
     It returns class scores (N, Q, classes) from 0 to 1 and mask logits (N, Q, h, w) for Q candidates.
     """
 
+    extra_class_rows = 0
+    """Rows of `class_tensors` after the last class, such as one for "no object"."""
     mean: Tensor
     deviation: Tensor
 
@@ -26,8 +28,8 @@ class Network(nn.Module):
         self.register_buffer("deviation", torch.tensor([0.229, 0.224, 0.225]) * 255, persistent=False)
 
     def standardise(self, views: Tensor) -> Tensor:
-        """ImageNet's scaling, on which DINOv2 and Swin were trained."""
-        return (views.to(self.mean.dtype) - self.mean) / self.deviation
+        """(N, 3, size, size) in ImageNet's scaling, on which DINOv2 and Swin were trained."""
+        return ((views.to(self.mean.dtype) - self.mean) / self.deviation).permute(0, 3, 1, 2)
 
     @property
     def mask_size(self) -> int:
@@ -41,6 +43,10 @@ class Network(nn.Module):
     def own_weights(self) -> Weights:
         """What a model folder holds: all but the tensors that are fetched from the hub and never trained."""
         return self.state_dict()
+
+    def adopt(self, weights: Weights) -> None:
+        """Take over the tensors of a model of this architecture, which may have had another size."""
+        self.load_state_dict({name: weights[name] for name in self.own_weights()}, strict=False)
 
     def for_inference(self) -> Self:
         """Drop what only training needs. The network cannot be saved or trained afterwards."""

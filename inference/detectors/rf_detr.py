@@ -1,156 +1,202 @@
-"""RF-DETR-Seg with fixed shapes and no branch on its data, so that it exports whole and never stalls a GPU.
+"""RF-DETR-Seg: the `rfdetr` package's model, whose modules are called here without waiting for the device."""
 
-With COCO weights it computes what the `rfdetr` package does. Built on the hub's DINOv2 there is no trained
-head to stay compatible with, so it takes the choices that learn soonest: adapters, queries that begin as
-their proposals, boxes refined after every layer, and `UnfoldedPixels`.
-"""
-
+import logging
 import math
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
-from . import dinov2
+from .adapters import add_adapters, merge_adapters
 from .card import ModelCard
 from .network import Network, Weights, crop_to_boxes
-from .rf_detr_parts import (
-    WIDTH,
-    DecoderLayer,
-    MaskQueries,
-    Perceptron,
-    Projector,
-    StretchedPixels,
-    UnfoldedPixels,
-)
 from .weights import dinov2_file, read_weights
 
-ADAPTER_RANK = 64
-
-# Decoder layers, queries, and attention windows along a side.
-_SIZES = {
-    "nano": (4, 100, 1),
-    "small": (4, 100, 2),
-    "medium": (5, 200, 2),
-    "large": (5, 200, 2),
-    "xlarge": (6, 300, 2),
-    "2xlarge": (6, 300, 2),
-}
+_DINOV2 = "model.backbone.0.encoder.encoder"
+_POSITIONS = "embeddings.position_embeddings"
 
 
 @dataclass(frozen=True)
 class Decoded:
-    """All that training scores. Boxes are centre and size, from 0 to 1."""
+    """All that training scores. Boxes are centre and size, from 0 to 1. The last logit belongs to no class."""
 
-    proposal_logits: Tensor  # (N, cells, classes)
+    proposal_logits: Tensor  # (N, cells, classes + 1)
     proposal_boxes: Tensor  # (N, cells, 4)
-    logits: Tensor  # (N, layers, groups × Q, classes)
+    logits: Tensor  # (N, layers, groups × Q, classes + 1)
     boxes: Tensor  # (N, layers, groups × Q, 4)
     queries: Tensor  # (N, groups × Q, 256), after the last layer
-    memory: Tensor  # (N, grid, grid, 256)
+    features: Tensor  # (N, 256, grid, grid)
 
 
-def _moved(boxes: Tensor, steps: Tensor) -> Tensor:
-    steps = steps.float()
-    centres = boxes[..., :2] + steps[..., :2] * boxes[..., 2:]
-    return torch.cat([centres, boxes[..., 2:] * steps[..., 2:].clamp(-5, 5).exp()], -1)
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """rfdetr warns that it has loaded no weights, which follow a moment later, and logs to standard output."""
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def rfdetr_variant(card: ModelCard) -> tuple[Any, dict[str, Any]]:
+    """The package's class for a card, and the settings in which the card's model differs from it."""
+    with _quiet():
+        import rfdetr
+
+    scale = card.architecture.rpartition("-")[2]
+    variant = getattr(rfdetr, f"RFDETRSeg{scale.title().replace('Xl', 'XL')}")
+    settings: dict[str, Any] = {"patch_size": 12, "resolution": card.size, "num_classes": len(card.classes)}
+    if card.backbone:
+        # DINOv2 has never seen windows. No trained head has to be matched, so take what learns soonest.
+        settings |= {"patch_size": 14, "num_windows": 1, "mask_downsample_ratio": 5}
+        settings |= {"lite_refpoint_refine": False, "dec_n_points": 4}
+    grid = card.size // settings["patch_size"]
+    queries = min(variant._model_config_class.model_fields["num_queries"].default, grid**2)
+    settings |= {"positional_encoding_size": grid, "num_queries": queries, "num_select": queries}
+    return variant, settings | {"group_detr": 1, "device": "cpu"}
 
 
 class RFDETRSeg(Network):
+    extra_class_rows = 1
     anchors: Tensor
-    frequencies: Tensor
-    phases: Tensor
+    inner: Tensor
 
     def __init__(self, card: ModelCard) -> None:
         super().__init__(card)
-        layers, queries, windows = _SIZES[card.architecture.rpartition("-")[2]]
-        self.adapted = card.backbone is not None
-        if self.adapted:
-            self.backbone = dinov2.Dinov2(card.size, 14, 1, ADAPTER_RANK)
-            self.backbone.load_state_dict(self.backbone.translate(read_weights(dinov2_file())), strict=False)
-            self.mask_pixels = UnfoldedPixels(card.size, 14)
-        else:
-            self.backbone = dinov2.Dinov2(card.size, 12, windows, 0)
-            self.mask_pixels = StretchedPixels(card.size, layers)
-        self.count = min(queries, self.backbone.grid**2)
-        self.projector = Projector(4 * dinov2.WIDTH)
-        self.proposal = nn.Sequential(nn.Linear(WIDTH, WIDTH), nn.LayerNorm(WIDTH))
-        self.proposal_class, self.class_embed = (nn.Linear(WIDTH, len(card.classes)) for _ in range(2))
-        self.proposal_box, self.bbox_embed = (Perceptron(WIDTH, WIDTH, WIDTH, 4) for _ in range(2))
-        self.query_content = nn.Parameter(torch.zeros(queries, WIDTH))
-        self.query_steps = nn.Parameter(torch.zeros(queries, 4), requires_grad=not self.adapted)
-        self.ref_point_head = Perceptron(2 * WIDTH, WIDTH, WIDTH)
-        self.layers = nn.ModuleList(DecoderLayer(4 if self.adapted else 2) for _ in range(layers))
-        self.norm = nn.LayerNorm(WIDTH)
-        self.mask_queries = MaskQueries(self.mask_pixels.width)
-        for head in (self.proposal_class, self.class_embed):
-            nn.init.constant_(head.bias, -math.log(99))  # Nearly every candidate is background.
-        for head in (self.proposal_box, self.bbox_embed):
-            for tensor in head.layers[-1].parameters():
-                nn.init.zeros_(tensor)
-        self._add_constants()
-        self._fetched = {name for name, tensor in self.named_parameters() if not tensor.requires_grad}
+        variant, settings = rfdetr_variant(card)
+        with _quiet():
+            from rfdetr.models.lwdetr import build_model_from_config
 
-    def _add_constants(self) -> None:
-        centres = (torch.arange(self.backbone.grid) + 0.5) / self.backbone.grid
+            self.model: Any = build_model_from_config(variant._model_config_class(**settings))
+        self.grid: int = settings["positional_encoding_size"]
+        self.count: int = self.model.num_queries
+        dinov2: Any = self.get_submodule(_DINOV2)
+        dinov2.embeddings.mask_token.requires_grad_(False).zero_()
+        if card.backbone:
+            hub = read_weights(dinov2_file())
+            dinov2.load_state_dict(hub | {_POSITIONS: self._regridded(hub[_POSITIONS])})
+            dinov2.embeddings.requires_grad_(False)
+            add_adapters(dinov2)
+            # Queries are told apart by their boxes. Starting them alike, each learns from the others' lessons.
+            self.model.query_feat.weight.data[1:] = self.model.query_feat.weight.data[0]
+        self._trained = [name for name, tensor in self.named_parameters() if tensor.requires_grad]
+        centres = (torch.arange(self.grid) + 0.5) / self.grid
         cells = torch.cartesian_prod(centres, centres).flip(-1)
-        anchors = torch.cat([cells, torch.full_like(cells, 0.1 if self.adapted else 0.05)], -1)
-        self.register_buffer("anchors", anchors, persistent=False)
-        channels = torch.arange(WIDTH // 2)
-        self.register_buffer("frequencies", math.tau / 10000 ** (channels // 2 / 64), persistent=False)
-        self.register_buffer("phases", channels % 2 * (math.pi / 2), persistent=False)
+        self.register_buffer("inner", ((cells - 0.5).abs() < 0.49).all(-1, keepdim=True), persistent=False)
+        self.register_buffer("anchors", functional.pad(cells, (0, 2), value=0.05), persistent=False)
+
+    def _regridded(self, positions: Tensor) -> Tensor:
+        """Position embeddings (1, 1 + side², width) that were learnt at another size, for this one."""
+        side = math.isqrt(positions.shape[1] - 1)
+        image = positions[:, 1:].float().mT.unflatten(2, (side, side))
+        image = functional.interpolate(image, self.grid, mode="bicubic", antialias=True)
+        return torch.cat([positions[:, :1].float(), image.flatten(2).mT], 1)
 
     @property
     def mask_size(self) -> int:
-        return self.mask_pixels.side
+        return self.card.size // self.model.segmentation_head.downsample_ratio
 
     def class_tensors(self) -> list[str]:
-        return [f"{head}.{kind}" for head in ("proposal_class", "class_embed") for kind in ("weight", "bias")]
+        heads = ("class_embed", "transformer.enc_out_class_embed.0")
+        return [f"model.{head}.{kind}" for head in heads for kind in ("weight", "bias")]
 
     def own_weights(self) -> Weights:
-        return {name: tensor for name, tensor in self.state_dict().items() if name not in self._fetched}
+        state = self.state_dict()
+        return {name: state[name] for name in self._trained}
+
+    def adopt(self, weights: Weights) -> None:
+        # COCO's checkpoints also hold the queries of twelve further groups, after the first.
+        queries = {
+            name: t
+            for name, t in self.own_weights().items()
+            if name.endswith(("query_feat.weight", "point_embed.weight"))
+        }
+        fitted = {
+            name: weights[name][torch.arange(len(own)) % len(weights[name])] for name, own in queries.items()
+        }
+        if not self.card.backbone:
+            fitted[f"{_DINOV2}.{_POSITIONS}"] = self._regridded(weights[f"{_DINOV2}.{_POSITIONS}"])
+        super().adopt(weights | fitted)
 
     def for_inference(self) -> Self:
-        for module in self.modules():
-            if isinstance(module, dinov2.AdaptedLinear):
-                module.merge()
+        merge_adapters(self)
+        self.model.backbone[0].encoder.export()  # Or tracing would resample the positions for every view.
         return super().for_inference()
 
-    def forward(self, views: Tensor) -> tuple[Tensor, Tensor]:
-        pixels = self.standardise(views)
-        decoded = self.decode(pixels)
-        masks = self.mask_queries(decoded.queries, self.mask_pixels(decoded.memory, pixels))
-        return decoded.logits[:, -1].float().sigmoid(), crop_to_boxes(masks, decoded.boxes[:, -1])
+    def as_rfdetr(self) -> Any:
+        """The same model as the package's own object, with its `predict`. Call `for_inference` first."""
+        variant, settings = rfdetr_variant(self.card)
+        with _quiet():
+            wrapped = variant(pretrain_weights=None, **settings | {"device": self.mean.device.type})
+        wrapped.model.model.load_state_dict(self.model.state_dict())
+        wrapped.model.class_names = list(self.card.classes)
+        return wrapped
 
-    def decode(self, pixels: Tensor, groups: int = 1) -> Decoded:
+    def forward(self, views: Tensor) -> tuple[Tensor, Tensor]:
+        decoded = self.decode(views)
+        masks = self.masks(decoded.queries, self.mask_features(decoded.features))
+        return decoded.logits[:, -1, :, :-1].float().sigmoid(), crop_to_boxes(masks, decoded.boxes[:, -1])
+
+    def decode(self, views: Tensor, groups: int = 1) -> Decoded:
         """Each group after the first repeats the queries from shaken boxes: more lessons from one view."""
-        memory = self.projector(self.backbone(pixels))
-        cells = self.proposal(memory.flatten(1, 2))
-        proposal_logits = self.proposal_class(cells)
-        proposal_boxes = _moved(self.anchors.float(), self.proposal_box(cells))
+        model, transformer = self.model, self.model.transformer
+        backbone, decoder = model.backbone[0], transformer.decoder
+        move = decoder.refpoints_refine
+        features = backbone.projector(backbone.encoder(self.standardise(views)))[0]
+        memory = features.flatten(2).transpose(1, 2)
+        cells = transformer.enc_output_norm[0](transformer.enc_output[0](memory * self.inner))
+        proposal_logits = transformer.enc_out_class_embed[0](cells)
+        proposal_boxes = move(self.anchors, transformer.enc_out_bbox_embed[0](cells).float())
         best = proposal_logits.amax(-1).topk(self.count, dim=1).indices[..., None]
-        boxes = _moved(
-            proposal_boxes.detach().gather(1, best.expand(-1, -1, 4)), self.query_steps[: self.count]
-        )
-        queries = self.query_content[: self.count].expand(pixels.shape[0], -1, -1)
-        if self.adapted:
-            queries = queries + cells.gather(1, best.expand(-1, -1, WIDTH))
+        boxes = move(proposal_boxes.detach().gather(1, best.expand(-1, -1, 4)), model.refpoint_embed.weight)
         if groups > 1:
             others = boxes.repeat(1, groups - 1, 1)
-            boxes = torch.cat([boxes, _moved(others, 0.15 * torch.randn_like(others))], 1)
-            queries = queries.repeat(1, groups, 1)
-        outputs, refined = [], []
-        for layer in self.layers:
-            queries = layer(queries, self._places(boxes), boxes, memory, self.count)
-            outputs.append(self.norm(queries))
-            refined.append(_moved(boxes, self.bbox_embed(outputs[-1])))
-            if self.adapted:
-                boxes = refined[-1].detach().clamp(1e-3, 1)
-        logits = self.class_embed(torch.stack(outputs, 1))
-        return Decoded(proposal_logits, proposal_boxes, logits, torch.stack(refined, 1), outputs[-1], memory)
+            boxes = torch.cat([boxes, move(others, 0.15 * torch.randn_like(others))], 1)
+        for layer in decoder.layers:
+            layer.group_detr = groups
+        queries, references = decoder(
+            model.query_feat.weight.repeat(views.shape[0], groups, 1),
+            memory,
+            refpoints_unsigmoid=boxes,
+            spatial_shapes_hw=[(self.grid, self.grid)],
+            valid_ratios=torch.ones_like(boxes[:, :1, :2]),
+        )
+        logits, refined = model.class_embed(queries), move(references, model.bbox_embed(queries).float())
+        return Decoded(
+            proposal_logits,
+            proposal_boxes,
+            logits.transpose(0, 1),
+            refined.transpose(0, 1),
+            queries[-1],
+            features,
+        )
 
-    def _places(self, boxes: Tensor) -> Tensor:
-        y_first = torch.cat([boxes[..., :2].flip(-1), boxes[..., 2:]], -1)
-        waves = (y_first[..., None] * self.frequencies + self.phases).sin().flatten(2)
-        return self.ref_point_head(waves.to(self.phases.dtype))
+    def mask_features(self, features: Tensor) -> Tensor:
+        """(N, side, side, 256). The package's own pass keeps these large maps in float32 and shuns cuDNN."""
+        head = self.model.segmentation_head
+        image = functional.interpolate(features, self.mask_size, mode="bilinear")
+        image = image.contiguous(memory_format=torch.channels_last)
+        for block in head.blocks:
+            mixed = block.dwconv(image).permute(0, 2, 3, 1)
+            change = block.act(block.pwconv1(_normalised(mixed, block.norm))).permute(0, 3, 1, 2)
+            image = image.to(change.dtype) + change
+        return head.spatial_features_proj(image).permute(0, 2, 3, 1)
+
+    def masks(self, queries: Tensor, mask_features: Tensor) -> Tensor:
+        """Logits (N, Q, side, side) for queries (N, Q, 256)."""
+        head = self.model.segmentation_head
+        vectors = head.query_features_proj(head.query_features_block(queries))
+        logits = vectors @ mask_features.flatten(1, 2).transpose(1, 2)
+        return (logits + head.bias.to(logits.dtype)).unflatten(-1, (self.mask_size, self.mask_size))
+
+
+def _normalised(image: Tensor, norm: nn.LayerNorm) -> Tensor:
+    with torch.autocast(image.device.type, enabled=False):
+        weight, bias = norm.weight.to(image.dtype), norm.bias.to(image.dtype)
+        return functional.layer_norm(image, norm.normalized_shape, weight, bias, norm.eps)
