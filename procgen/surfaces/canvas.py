@@ -78,7 +78,7 @@ class Canvas:
         rows, columns = bond.row.max() + 1, bond.column.max() + 1
         return self.rng.standard_normal(rows * columns, np.float32).take(bond.row * columns + bond.column)
 
-    def within(self, distance: Field, reach: Field | float) -> Field:
+    def within(self, distance: Field | float, reach: Field | float) -> Field:
         """Cover where `distance` is under `reach`, with an edge two texels soft, which does not alias."""
         return np.clip((reach - distance) / (2 * self.texel) + 0.5, 0, 1)
 
@@ -103,7 +103,7 @@ class Canvas:
     def wander(self, start: ArrayLike, heading: float, length: float, wobble: float) -> np.ndarray:
         """The (N, 2) points of a crooked path, such as a crack."""
         turns = heading + wobble * (np.cumsum(self.rng.normal(0, 0.35, 24)) + self.rng.normal(0, 1, 24))
-        return np.cumsum(np.c_[np.cos(turns), np.sin(turns)], axis=0) * length / 24 + start
+        return np.cumsum(np.c_[np.cos(turns), np.sin(turns)], axis=0) * length / 24 + np.asarray(start)
 
     def chips(self, spots: np.ndarray, size: float, colours: ArrayLike, shadow: float = 0) -> None:
         """Angular bits up to `size` across at (N, 2) spots, each in a shade of one of the colours."""
@@ -151,9 +151,15 @@ class Canvas:
             plane[places] = plane[places] * (1 - opacity) + value * opacity
 
 
-def above(field: Field, level: Field | float, softness: float = 0.08) -> Field:
+def above(field: Field | float, level: Field | float, softness: float = 0.08) -> Field:
     """Cover where a field exceeds a level."""
     return np.clip((field - level) / softness, 0, 1)
+
+
+def soak(field: Field, level: Field | float, depth: float) -> Field:
+    """Cover that deepens above a level without ever turning flat, as a stain does. It is ½ at `depth`."""
+    excess = np.maximum(field - level, 0)
+    return excess / (excess + depth)
 
 
 def _opaque(colour: ArrayLike) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from ..chance import pick
 from .canvas import Canvas, above
 
-_PALE = 0.86
+_PALE = 0.83
 
 
 def _mottle(c: Canvas, strength: float, size: float = 1.0) -> None:
@@ -81,13 +81,14 @@ def block(c: Canvas, bold: float) -> None:
 
 def brick(c: Canvas, bold: float) -> None:
     """Fired clay in its own colours, from facing bricks to large hollow blocks."""
-    clays = [(0.68, 0.38, 0.27), (0.8, 0.48, 0.3), (0.58, 0.34, 0.27), (0.76, 0.62, 0.42), (0.72, 0.44, 0.33)]
+    clays = [(0.68, 0.38, 0.27), (0.8, 0.48, 0.3), (0.58, 0.34, 0.27), (0.76, 0.62, 0.48), (0.72, 0.44, 0.33)]
     c.fill(pick(c.rng, clays))
     bricks = c.bond(*pick(c.rng, [(10, 32), (10, 32), (10, 26), (7, 10)]), 0.5)
     c.shade((0.05 + 0.08 * bold) * c.each(bricks), warmth=-0.1)
     smears = c.cloud(0.4, rough=0.8)
     c.paint(
-        c.within(bricks.from_joint, 0.006 + 0.0015 * smears), c.rng.uniform(0.8, 1.3) * np.r_[0.6, 0.57, 0.52]
+        c.within(bricks.from_joint, 0.006 + 0.0015 * smears),
+        pick(c.rng, [0.65, 1.2, 1.3]) * np.r_[0.6, 0.57, 0.52],
     )
     c.paint(0.6 * bold * above(smears, 0.7, 1), (0.76, 0.72, 0.66))
     _mottle(c, 0.03 + 0.05 * bold)
@@ -115,7 +116,7 @@ def grey_board(c: Canvas, bold: float) -> None:
 
 def coloured_board(c: Canvas, bold: float) -> None:
     """Green boards resist damp, pink ones fire and blue ones knocks."""
-    papers = [(0.62, 0.75, 0.63), (0.86, 0.68, 0.67), (0.6, 0.7, 0.82)]
+    papers = [(0.62, 0.75, 0.63), (0.86, 0.68, 0.67), (0.65, 0.73, 0.81)]
     _jointed(c, 0.6 * bold, papers[round(5 * bold) % 3])
 
 

@@ -3,18 +3,16 @@
 import colorsys
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import lru_cache
-from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
-from ...core.errors import UserError
 from ..chance import Dice, pick, weighted
 from ..plan import Material, Rgb, Texture
 from ..settings.look import Surfaces
 from ..settings.schema import Settings
 from ..settings.structure import STAGES
+from ..user_files import find_files
 from .finishes import BUILDING, LOOSE, MATCHES, WEAR, Finish, Range, Weights
 from .textures import PATTERNS
 
@@ -35,23 +33,6 @@ def choose_materials(
     return {surface: palette.material(surface) for surface in surfaces}
 
 
-@lru_cache(maxsize=8)
-def own_textures(paths: tuple[str, ...]) -> tuple[str, ...]:
-    """The images among a user's files and folders, in an order that is the same on every machine."""
-    images: list[str] = []
-    for path in map(Path, paths):
-        if not path.exists():
-            raise UserError(f"{path} does not exist. Mend or remove it in surfaces.textures.")
-        files = [f for f in path.rglob("*") if not f.name.startswith(".")] if path.is_dir() else [path]
-        found = sorted(f.as_posix() for f in files if f.suffix.lower() in _IMAGE_SUFFIXES and f.is_file())
-        if not found:
-            raise UserError(
-                f"{path} holds no texture. Give surfaces.textures images ({', '.join(_IMAGE_SUFFIXES)})."
-            )
-        images += found
-    return tuple(images)
-
-
 class _Palette:
     """What all surfaces of one scene share."""
 
@@ -65,7 +46,7 @@ class _Palette:
         self._colourfulness = settings.colourfulness.sample(rng)
         self._brightness = settings.brightness.sample(rng)
         self._neutral = rng.random() < settings.neutral_share
-        self._own = own_textures(settings.textures)
+        self._own = find_files(settings.textures, _IMAGE_SUFFIXES, "surfaces.textures")
         self._chosen: dict[str, Material] = {}
 
     def material(self, surface: str) -> Material:

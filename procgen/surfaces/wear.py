@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from ..chance import pick
-from .canvas import Canvas, Field, above
+from .canvas import Canvas, Field, above, soak
 
 _DIRT = (0.3, 0.25, 0.19)
 _SOOT = (0.13, 0.125, 0.115)
@@ -51,7 +51,7 @@ def streaks(c: Canvas, amount: float) -> None:
     """Water that ran down from the slab, with its salts, algae and rust."""
     runs, wet = c.cloud(0.12, 1.6, rough=0.75), c.cloud(1.3, 2, rough=0.7)
     stain = pick(c.rng, [_DIRT, _SOOT, (0.27, 0.3, 0.16), (0.45, 0.32, 0.16)])
-    c.paint((0.3 + 0.5 * amount) * above(0.6 * runs + wet + 0.25 * c.y, 1.7 - 1.2 * amount, 1.1), stain)
+    c.paint((0.6 + 0.4 * amount) * soak(0.6 * runs + wet + 0.25 * c.y, 1.1 - 1.3 * amount, 1.2), stain)
     c.paint(0.5 * amount * above(0.7 * runs - wet, 1.2, 0.7), _DUST)
     _foot(c, amount, c.cloud(0.5, rough=0.75), stain)
 
@@ -81,7 +81,7 @@ def spalling(c: Canvas, amount: float) -> None:
 def soot(c: Canvas, amount: float) -> None:
     """Smoke and mould, with pale scars where the surface has come away. Also for ceilings."""
     smoke, scars = c.cloud(1.6, rough=0.7), c.cloud(0.5, 0.3, rough=0.78)
-    c.paint((0.5 + 0.4 * amount) * above(smoke, 0.4 - 1.4 * amount, 1.5), pick(c.rng, [_SOOT, _DIRT]))
+    c.paint(soak(smoke, -0.2 - 1.6 * amount, 1.1 - 0.6 * amount), pick(c.rng, [_SOOT, _DIRT]))
     c.paint(0.85 * above(scars + 0.4 * smoke, 2 - 0.9 * amount, 0.15), (0.72, 0.69, 0.63))
 
 
@@ -90,7 +90,7 @@ def damp(c: Canvas, amount: float) -> None:
     wet = c.cloud(1.4, rough=0.66) - (1.2 - amount)
     stain = pick(c.rng, [_DIRT, (0.5, 0.38, 0.2), (0.25, 0.25, 0.23)])
     tide = above(0.12, np.abs(wet), 0.12)
-    c.paint((0.4 + 0.6 * amount) * (0.3 * above(wet, 0) + 0.25 * tide + 0.35 * above(wet, 0.6, 0.6)), stain)
+    c.paint((0.4 + 0.6 * amount) * (0.3 * above(wet, 0) + 0.25 * tide + 0.6 * soak(wet, 0.4, 1)), stain)
     c.paint(0.5 * amount * above(c.cloud(0.5, rough=0.8) - 0.5 * wet, 1.7, 0.6), _DUST)
     _cracks(c, 5 * amount)
 
@@ -101,7 +101,7 @@ def graffiti(c: Canvas, amount: float) -> None:
         start = np.r_[2.7 * piece + rng.random(), rng.uniform(0.5, 1.1)]
         size = rng.uniform(0.5, 1)
         letters = _letters(c, start, size)
-        coats = ((0.42, c.any_colour(0.6, 0.95)), (0.3, 0.1), (0.22, c.any_colour(rng.random(), 1)))
+        coats = ((0.42, c.any_colour(0.6, 0.95)), (0.3, 0.1), (0.22, c.any_colour(0.8 * rng.random(), 0.9)))
         for width, colour in coats[rng.integers(2) :]:
             for letter in letters:
                 c.stroke(letter, width * size * 0.75, colour)
@@ -112,9 +112,11 @@ def graffiti(c: Canvas, amount: float) -> None:
 
 
 def mural(c: Canvas, amount: float) -> None:
-    c.fill(c.any_colour(0.5))
+    c.fill(c.any_colour(0.3, 0.7))
     for _ in range(int(2 + 2 * amount)):
-        c.paint(above(c.cloud(c.rng.uniform(0.3, 1), rough=0.35), 0.6), c.any_colour(c.rng.random(), 0.95))
+        c.paint(
+            above(c.cloud(c.rng.uniform(0.3, 1), rough=0.35), 0.6), c.any_colour(0.7 * c.rng.random(), 0.9)
+        )
     for _ in range(8):
         _scrawl(c, c.spot(), 0.4, 0.04, pick(c.rng, [0.1, 0.92]))
 
@@ -123,8 +125,8 @@ def dust(c: Canvas, amount: float) -> None:
     """A live site's floor: plaster dust, footprints, splashes, offcuts and setting-out marks."""
     rng = c.rng
     drift = c.cloud(1.2, rough=0.75)
-    c.paint((0.3 + 0.4 * amount) * above(drift, 0.2, 1.2), _DUST)
-    c.paint((0.15 + 0.3 * amount) * above(-drift, 0.9, 0.3), (0.28, 0.26, 0.24))
+    c.paint((0.5 + 0.5 * amount) * soak(drift, 0.1, 1), _DUST)
+    c.paint((0.3 + 0.4 * amount) * soak(-drift, 0.7, 0.6), (0.28, 0.26, 0.24))
     for _ in range(int(1 + 3 * amount)):
         trail = c.wander(c.spot(), rng.uniform(0, 7), 9, 0.2)
         for heel, stride in zip(trail[:14], np.diff(trail, axis=0), strict=False):
@@ -138,7 +140,7 @@ def dust(c: Canvas, amount: float) -> None:
 def debris(c: Canvas, amount: float) -> None:
     """A derelict floor: drifts of dirt, fallen plaster and splinters."""
     drift = c.cloud(1.2, rough=0.8)
-    c.paint((0.35 + 0.4 * amount) * above(drift, 0.7 - amount, 1), pick(c.rng, [_DIRT, (0.42, 0.35, 0.27)]))
+    c.paint((0.6 + 0.4 * amount) * soak(drift, 0.5 - amount, 0.7), pick(c.rng, [_DIRT, (0.42, 0.35, 0.27)]))
     c.paint(0.45 * above(-drift, 0.8, 0.8), _DUST)
     _cracks(c, 8 * amount)
     _offcuts(c, 40 * amount)
@@ -154,17 +156,17 @@ def traffic(c: Canvas, amount: float) -> None:
         bays = c.bond(pick(rng, [1, 3]), 1)
         lines = c.within(pick(rng, [bays.from_side, bays.from_joint]), 0.05)
         c.paint(0.9 * lines * above(grain, -1.3, 0.8), pick(rng, [0.9, (0.9, 0.75, 0.15)]))
-    for _ in range(int(2 + 4 * amount)):
+    for _ in range(int(2 + 2 * amount)):
         track = c.wander(c.spot(), rng.normal(0, 0.4), rng.uniform(3, 8), 0.04)
         track[:, 1] += rng.normal(0, 1) * np.linspace(-1, 1, len(track)) ** 2
         for rib in (0, 0.07, 0.14, 1.1, 1.17):
-            c.stroke(track + np.r_[0, rib], 0.035, _SOOT, 0.12 + 0.2 * amount)
-    c.paint(0.5 * above(c.cloud(0.9) + 0.3 * grain, 1.9 - 0.8 * amount, 0.6), _SOOT)
+            c.stroke(track + np.r_[0, rib], 0.035, _SOOT, c.rng.uniform(0.04, 0.14 + 0.08 * amount))
+    c.paint(0.8 * soak(c.cloud(0.9) + 0.3 * grain, 1.3 - amount, 1.2), _SOOT)
     _cracks(c, 5 * amount)
 
 
 def _foot(c: Canvas, amount: float, ragged: Field, colour: tuple[float, float, float]) -> None:
-    c.paint((0.25 + 0.5 * amount) * above((0.2 + 0.5 * amount) * (1 + 0.4 * ragged), c.y, 0.4), colour)
+    c.paint((0.45 + 0.5 * amount) * soak((0.2 + 0.5 * amount) * (1 + 0.3 * ragged), c.y, 0.35), colour)
 
 
 def _flake(c: Canvas, decay: Field, level: float, colour: tuple[float, float, float], shade: Field) -> None:
