@@ -89,7 +89,9 @@ def _anywhere(site: Site, room: Room, others: list[Viewpoint], rng: np.random.Ge
         return None
     point = max(points, key=lambda point: min(np.linalg.norm(point - other.point) for other in others))
     marks = [mark.point for mark in site.landmarks if mark.room is room and rng.random() < 0.7]
-    x, y = pick(rng, marks or [np.array(room.clear.centre)]) - point
+    low, high = np.reshape(room.clear, (2, 2))
+    far_corner = np.where(point - low > high - point, low, high)
+    x, y = pick(rng, [mark for mark in marks if math.dist(mark, point) > 1.5] or [far_corner]) - point
     return Viewpoint(room, point, math.atan2(x, y) + rng.uniform(-0.7, 0.7))
 
 

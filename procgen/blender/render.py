@@ -89,7 +89,8 @@ def render(scene: bpy.types.Scene, lens: Lens, quality: str) -> Passes:
 
 
 def _splits(made: bpy.types.Object) -> bool:
-    return bool(made.material_slots) and all(splits(slot.material) for slot in made.material_slots)
+    shaders = [slot.material for slot in made.material_slots]
+    return all(map(splits, shaders)) if shaders else made.type == "MESH" and not made.data.polygons
 
 
 def _trace(
