@@ -14,14 +14,14 @@ from ..core.sphere import Lens
 from .settings.look import Effects
 
 _LUMA = np.array([0.2126, 0.7152, 0.0722], np.float32)
-_MID_GREY = 0.27  # The exposed light that the tone curve shows at about half brightness.
+_MID_GREY = 0.255  # The exposed light that the tone curve shows at about half brightness.
 _WHITE = 3.2  # The exposed light that blows out.
 _STEPS = 2**14 - 1  # Of the tone curve's table, from black to white.
 _FINE = 16  # Toned pixels are int16 in 16ths of a level, which leaves room to add a few up.
 _STRIP = 16  # Rows worked on at once, so that every pass stays in the processor's cache.
 _COARSE = 80  # Rows of the small picture on which glare and shadow lift are worked out.
 _NOISE_ROWS = 251
-_NEUTRAL_BALANCE, _NEUTRAL_CONTRAST, _NEUTRAL_QUALITY = 0.4, 0.25, 95
+_NEUTRAL_BALANCE, _NEUTRAL_CONTRAST, _NEUTRAL_QUALITY = 0.25, 0.45, 95
 
 
 @dataclass(frozen=True, eq=False)

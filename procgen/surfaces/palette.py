@@ -23,6 +23,7 @@ _WALLS = ("wall", "outer_wall")
 _ODD_SHARES = {"door_leaf": 0.4, "door_trim": 0.4, "floor": 0.2, "dado": 0.2, "foil": 0.4}
 _USUAL_ODD_SHARE = 0.1
 _MAX_ALBEDO = 0.92
+_DUST_ALBEDO = 0.55
 
 
 def choose_materials(
@@ -46,6 +47,10 @@ class _Palette:
         self._colourfulness = settings.colourfulness.sample(rng)
         self._brightness = settings.brightness.sample(rng)
         self._neutral = rng.random() < settings.neutral_share
+        # One film of dust and age lies on everything, so a real site's colours are dull and belong together.
+        aged = 0.02 if self._neutral else 0.2 if self._stripped else 0.12
+        self._patina = _linear(rng.uniform(24, 58), aged * rng.random() * self._colourfulness, 1)
+        self._dustiness = 0.04 + 0.12 * self._wear
         self._own = find_files(settings.textures, _IMAGE_SUFFIXES, "surfaces.textures")
         self._chosen: dict[str, Material] = {}
 
@@ -87,6 +92,7 @@ class _Palette:
             _between, ranges, rng.random(len(ranges)).tolist()
         )
         saturation = 1 - (1 - saturation) ** self._colourfulness
+        saturation = min(saturation, colours.saturation[1] + 0.08 * self._colourfulness, 0.92)
         if neutral:
             saturation, value = min(saturation, 0.05), max(value, 0.6)
         return Material(
@@ -99,8 +105,11 @@ class _Palette:
         )
 
     def _tint(self, hue: float, saturation: float, value: float) -> Rgb:
-        shown = colorsys.hsv_to_rgb(hue / 360 % 1, saturation, min(value * self._brightness, 1))
-        red, green, blue = (_MAX_ALBEDO * max(channel, 0.08) ** 2.2 for channel in shown)
+        paint = _linear(hue, saturation, min(value * self._brightness, 1))
+        red, green, blue = (
+            _MAX_ALBEDO * stain * _between((own, _DUST_ALBEDO * max(paint) ** 0.5), self._dustiness)
+            for own, stain in zip(paint, self._patina, strict=True)
+        )
         return red, green, blue
 
     def _worn(self, material: Material, role: str, rng: np.random.Generator) -> Material:
@@ -114,7 +123,8 @@ class _Palette:
             material,
             wear=_variant(overlay, self._wear + _between((-0.35, 0.25), jitter)),
             wear_tile=PATTERNS[overlay].width * _between((0.9, 1.3), scale),
-            wear_amount=min(1.0, 2 * self._wear),
+            # Pale dust at full strength turns a dark floor into camouflage.
+            wear_amount=min(1.0, 2 * self._wear, 0.2 + 1.3 * min(material.tint) if overlay == "dust" else 1),
         )
 
     def _at_stage(self, options: Mapping[T, Weights], rng: np.random.Generator) -> T:
@@ -124,6 +134,10 @@ class _Palette:
 def _variant(pattern: str, boldness: float) -> Texture:
     count = PATTERNS[pattern].variants
     return Texture(pattern, min(max(int(boldness * count), 0), count - 1))
+
+
+def _linear(hue: float, saturation: float, value: float) -> list[float]:
+    return [max(channel, 0.08) ** 2.2 for channel in colorsys.hsv_to_rgb(hue / 360 % 1, saturation, value)]
 
 
 def _between(ends: Range, fraction: float) -> float:

@@ -11,8 +11,8 @@ from ..chance import pick
 from .canvas import Canvas, Field, above, soak
 
 _DIRT = (0.3, 0.25, 0.19)
-_SOOT = (0.13, 0.125, 0.115)
-_DUST = (0.83, 0.81, 0.76)
+_SOOT = (0.14, 0.125, 0.1)
+_DUST = (0.8, 0.76, 0.68)
 _SPRAYS = ((0.95, 0.3, 0.12), (0.95, 0.25, 0.5), (0.2, 0.7, 0.3), (0.15, 0.35, 0.8), (0.12, 0.12, 0.12))
 _UNDERCOATS = (
     (0.62, 0.58, 0.52),
@@ -88,7 +88,7 @@ def soot(c: Canvas, amount: float) -> None:
 def damp(c: Canvas, amount: float) -> None:
     """Stains with tide marks, for floors and ceilings."""
     wet = c.cloud(1.4, rough=0.66) - (1.2 - amount)
-    stain = pick(c.rng, [_DIRT, (0.5, 0.38, 0.2), (0.25, 0.25, 0.23)])
+    stain = pick(c.rng, [_DIRT, (0.5, 0.38, 0.2), (0.26, 0.24, 0.19)])
     tide = above(0.12, np.abs(wet), 0.12)
     c.paint((0.4 + 0.6 * amount) * (0.3 * above(wet, 0) + 0.25 * tide + 0.6 * soak(wet, 0.4, 1)), stain)
     c.paint(0.5 * amount * above(c.cloud(0.5, rough=0.8) - 0.5 * wet, 1.7, 0.6), _DUST)
@@ -124,9 +124,9 @@ def mural(c: Canvas, amount: float) -> None:
 def dust(c: Canvas, amount: float) -> None:
     """A live site's floor: plaster dust, footprints, splashes, offcuts and setting-out marks."""
     rng = c.rng
-    drift = c.cloud(1.2, rough=0.75)
+    drift = 0.8 * c.cloud(2, rough=0.75) + 0.45 * c.cloud(1.2, 0.1, rough=0.8)  # swept into lines
     c.paint((0.5 + 0.5 * amount) * soak(drift, 0.1, 1), _DUST)
-    c.paint((0.3 + 0.4 * amount) * soak(-drift, 0.7, 0.6), (0.28, 0.26, 0.24))
+    c.paint((0.3 + 0.4 * amount) * soak(-drift, 0.7, 0.6), (0.3, 0.26, 0.21))
     for _ in range(int(1 + 3 * amount)):
         trail = c.wander(c.spot(), rng.uniform(0, 7), 9, 0.2)
         for heel, stride in zip(trail[:14], np.diff(trail, axis=0), strict=False):
@@ -139,13 +139,13 @@ def dust(c: Canvas, amount: float) -> None:
 
 def debris(c: Canvas, amount: float) -> None:
     """A derelict floor: drifts of dirt, fallen plaster and splinters."""
-    drift = c.cloud(1.2, rough=0.8)
+    drift = 0.8 * c.cloud(1.6, rough=0.85) + 0.5 * c.cloud(2.5, 0.15, rough=0.8)  # rutted
     c.paint((0.6 + 0.4 * amount) * soak(drift, 0.5 - amount, 0.7), pick(c.rng, [_DIRT, (0.42, 0.35, 0.27)]))
     c.paint(0.45 * above(-drift, 0.8, 0.8), _DUST)
     _cracks(c, 8 * amount)
     _offcuts(c, 40 * amount)
     c.chips(c.scatter(300 + 2500 * amount, 16, 0.35), 0.055, _DEBRIS, shadow=0.45)
-    c.chips(c.scatter(20 + 260 * amount, 7, 0.35), 0.18, _DEBRIS, shadow=0.6)
+    c.chips(c.scatter(10 + 160 * amount, 7, 0.35), 0.18, _DEBRIS, shadow=0.6)
 
 
 def traffic(c: Canvas, amount: float) -> None:
