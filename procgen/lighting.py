@@ -34,7 +34,7 @@ def light(site: Site, lit: set[Room]) -> tuple[Daylight, list[Lamp], float]:
         zenith=_scaled((1 - 0.68 * blue, 1 - 0.42 * blue, 1.05), sky),
         horizon=_scaled((1 - 0.15 * blue, 1 - 0.06 * blue, 1), sky * 1.2),
         sun_direction=(x, y, z),
-        sun_strength=sky * rng.uniform(0.8, 2.2) * sunny,
+        sun_strength=sky * rng.uniform(1.5, 5) * sunny,
         hdri=pick(site.dice("hdri"), hdris) if hdris else None,
     )
     strength, colour = settings.lamps.sample(rng), _black_body(settings.lamp_temperature.sample(rng))
@@ -68,7 +68,7 @@ def _window_lamps(site: Site, room: Room, sky: float, tint: Rgb) -> list[Lamp]:
         # A single window is lit from within its reveal, which then catches the light as a real one does.
         depth = -0.02 if len(holes) == 1 else 0.06
         position = frame @ (extent.centre[0], depth, extent.centre[1], 1)
-        lamps.append(Lamp(_point(position), _point(frame[:, 1]), extent.size, glass * sky * 2.2, tint))
+        lamps.append(Lamp(_point(position), _point(frame[:, 1]), extent.size, glass * sky * 3, tint))
     return lamps
 
 

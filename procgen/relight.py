@@ -11,7 +11,7 @@ import numpy as np
 
 SAME_NORMAL = 0.02  # squared difference, past which a pixel does not lie on its neighbours' surface
 SAME_DEPTH = 0.02  # the same, as a share of the distance
-PIXEL_FILTER = 0.13  # share that each neighbour takes of a pixel, as in a camera's or Cycles' own filter
+PIXEL_FILTER = 0.14  # share that each neighbour takes of a pixel, as in a camera's or Cycles' own filter
 
 
 @dataclass(frozen=True)

@@ -97,7 +97,8 @@ def _anywhere(site: Site, room: Room, others: list[Viewpoint], rng: np.random.Ge
 
 def _free_points(room: Room, rng: np.random.Generator) -> np.ndarray:
     x0, y0, x1, y1 = room.clear.grown(-ELBOW_ROOM - 0.1)
-    points = (x0, y0) + rng.random((_CANDIDATES, 2)) * (x1 - x0, y1 - y0)
+    # People stand nearer the middle of a room than its walls.
+    points = (x0, y0) + rng.beta(2.2, 2.2, (_CANDIDATES, 2)) * (x1 - x0, y1 - y0)
     solids = np.array([solid.grown(ELBOW_ROOM) for solid in room.solids]).reshape(-1, 4)
     blocked = ((points[:, None] > solids[:, :2]) & (points[:, None] < solids[:, 2:])).all(axis=2).any(axis=1)
     return points[~blocked]

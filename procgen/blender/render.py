@@ -26,15 +26,14 @@ FAR = 1e4  # metres, for the sky
 class Effort:
     shrink: int  # how many times smaller the light is traced; 0 traces the whole picture in one render
     light_samples: int
-    detail_samples: int
     whole_samples: int  # for a scene with the user's own materials, which cannot be split
 
 
 EFFORTS = {
-    "draft": Effort(5, 3, 1, 1),
-    "standard": Effort(4, 4, 1, 4),
-    "high": Effort(2, 8, 4, 32),
-    "reference": Effort(0, 0, 0, 128),
+    "draft": Effort(3, 1, 1),
+    "standard": Effort(2, 1, 2),
+    "high": Effort(0, 0, 16),
+    "reference": Effort(0, 0, 128),
 }
 
 
@@ -75,7 +74,7 @@ def render(scene: bpy.types.Scene, lens: Lens, quality: str) -> Passes:
         scene.render.film_transparent = False
         for lamp in lamps:
             lamp.hide_render = True
-        detail = _trace(scene, lens, effort.detail_samples, 0, effort.detail_samples > 1, denoised=False)
+        detail = _trace(scene, lens, 1, 0, filtered=False, denoised=False)
     finally:
         set_stage("whole")
         for lamp in lamps:
@@ -84,8 +83,7 @@ def render(scene: bpy.types.Scene, lens: Lens, quality: str) -> Passes:
     colour = spread_light(_planes(light["Combined"]), _geometry(light, small, 1), geometry, wraps)
     colour *= _planes(detail["DiffCol"] if "DiffCol" in detail else detail["Diffuse Color"])
     colour += _planes(detail["Combined"])
-    colour = soften(colour, wraps) if effort.detail_samples == 1 else colour
-    return _passes(np.stack(list(colour), axis=-1), detail, geometry)
+    return _passes(np.stack(list(soften(colour, wraps)), axis=-1), detail, geometry)
 
 
 def _splits(made: bpy.types.Object) -> bool:

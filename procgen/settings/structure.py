@@ -39,7 +39,7 @@ class Layout:
 class Columns:
     """Columns, free-standing and engaged in walls."""
 
-    spacing: Span = span(3.5, 7, (2.5, 15), "m", "Distance between the lines of the column grid")
+    spacing: Span = span(3.2, 6.5, (2.5, 15), "m", "Distance between the lines of the column grid")
     width: Span = span(0.25, 0.7, (0.15, 1.2), "m", "Side or diameter of a column")
     round_share: float = share(0.25, "Share of floors whose free columns are round")
     boarded_share: float = share(0.4, "Share of floors whose columns are finished like the walls")
