@@ -9,10 +9,11 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .dataset import is_full_sphere
 from .errors import UserError
 from .sphere import Lens, Projection, rotation
 
-_NEAR_MISS = 0.02  # Stitchers miss 2:1 by a few pixels.
+_ROUNDING = 0.02  # How far a scaled picture's shape may be from that in its tags
 _STRIP = 2.5  # Wider than any ordinary photograph or film, which end at 2.39:1.
 _EXPORT = "Export it as a single 2:1 equirectangular picture"
 _RAW_FILES = {
@@ -77,10 +78,6 @@ def wraps(lens: AnyLens) -> bool:
     return lens.coverage.width > 0.995 if isinstance(lens, PartialLens) else lens.projection != "perspective"
 
 
-def is_full_sphere(width: int, height: int) -> bool:
-    return abs(width / height / 2 - 1) <= _NEAR_MISS
-
-
 def strip_coverage(width: int, height: int) -> Coverage | None:
     """A phone's untagged panorama, as a full turn around the horizon; None for any other shape."""
     share = 2 * height / width
@@ -100,7 +97,7 @@ def tagged_coverage(xmp: bytes, width: int, height: int) -> Coverage | None:
     across = tags.get("CroppedAreaImageWidthPixels") or full_width
     down = tags.get("CroppedAreaImageHeightPixels") or full_height
     # An editor that scales the picture leaves the tags true. One that crops it does not.
-    if abs(across / down * height / width - 1) > _NEAR_MISS or not 0 < across <= full_width:
+    if abs(across / down * height / width - 1) > _ROUNDING or not 0 < across <= full_width:
         return None
     left, top = tags.get("CroppedAreaLeftPixels", 0), tags.get("CroppedAreaTopPixels", 0)
     return Coverage(left / full_width, top / full_height, across / full_width, down / full_height, *tilt)

@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from . import coverage as cameras
 from .coverage import AnyLens, Coverage
-from .dataset import ANNOTATIONS, Dataset, Instance, Picture, is_dataset, read_dataset
+from .dataset import ANNOTATIONS, Dataset, Instance, Picture, is_dataset, is_full_sphere, read_dataset
 from .errors import UserError
 from .images import IMAGE_SUFFIXES, list_files, read_header, read_image
 from .sphere import Projection
@@ -148,7 +148,7 @@ class Footage:
                 "horizon. If it is an ordinary photograph, give --projection perspective."
             )
             return "equirectangular", strip
-        return stated or ("equirectangular" if cameras.is_full_sphere(width, height) else "perspective"), None
+        return stated or ("equirectangular" if is_full_sphere(width, height) else "perspective"), None
 
 
 def open_footage(

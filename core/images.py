@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -32,7 +33,7 @@ class ImageHeader:
     width: int
     height: int
     xmp: bytes
-    turned: bool  # Whether a tag says that the stored pixels must be turned or mirrored
+    orientation: int  # EXIF's, where 1 says that the pixels are stored upright
 
 
 def read_image(path: Path | str) -> np.ndarray:
@@ -53,7 +54,7 @@ def read_header(path: Path | str) -> ImageHeader:
         if image.format != "TIFF" and orientation in (5, 6, 7, 8):
             width, height = height, width
         xmp = image.info.get("xmp")
-        return ImageHeader(width, height, xmp if isinstance(xmp, bytes) else b"", orientation != 1)
+        return ImageHeader(width, height, xmp if isinstance(xmp, bytes) else b"", orientation)
 
 
 def image_size(path: Path | str) -> tuple[int, int]:
@@ -71,6 +72,16 @@ def write_image(path: Path | str, pixels: np.ndarray, quality: int = 92) -> None
     options = {"quality": quality} if path.suffix.lower() in (".jpg", ".jpeg", ".webp") else {}
     with atomic(path) as scratch:
         Image.fromarray(pixels).save(scratch, **options)
+
+
+def copy_upright(source: Path, target: Path) -> None:
+    """Copy an image as it is, unless a tag turns it: other tools ignore the tag and would misplace masks."""
+    if read_header(source).orientation != 1:
+        write_image(target, read_image(source), quality=95)
+        return
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with atomic(target) as scratch:
+        shutil.copyfile(source, scratch)
 
 
 def list_files(folder: Path, skip: Callable[[Path], bool] = lambda subfolder: False) -> list[Path]:
@@ -95,7 +106,8 @@ def _orientation(image: Image.Image) -> int:
     # Asking a PNG for tags that it does not have makes Pillow decode all of it, looking for them at the end.
     if image.format == "PNG" and not {"exif", "Raw profile type exif", "xmp"} & image.info.keys():
         return 1
-    return image.getexif().get(ExifTags.Base.Orientation, 1)
+    tag = image.getexif().get(ExifTags.Base.Orientation)
+    return tag if tag in range(1, 9) else 1
 
 
 @contextmanager

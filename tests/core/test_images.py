@@ -41,7 +41,7 @@ def test_the_header_and_the_pixels_are_both_upright(tmp_path, suffix, orientatio
     Image.fromarray(np.ascontiguousarray(stored)).save(path, exif=exif, lossless=True)
     np.testing.assert_array_equal(read_image(path), RGB)
     assert image_size(path) == (6, 4)
-    assert read_header(path).turned == (orientation != 1)
+    assert read_header(path).orientation == orientation
 
 
 def png_that_claims(width, height):
