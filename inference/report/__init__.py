@@ -1,0 +1,1 @@
+"""What a site engineer reads: `inventory.csv` and `index.html`."""

@@ -1,0 +1,55 @@
+"""The one interface that hides the trackers."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+
+from ...core.coverage import Coverage
+from ...core.dataset import Instance
+from ...core.errors import UserError, suggest
+from ...core.sphere import Projection
+from .published import PublishedTracker
+from .sphere_tracker import SphereTracker
+from .survey import HEIGHT_LIMITS, Survey
+
+TRACKERS = ("sphere", "published")
+
+
+class Tracker(Protocol):
+    """Follows one walk. The same frames give the same result, so replaying the detections resumes a run."""
+
+    def update(self, pixels: np.ndarray, time: float, instances: Sequence[Instance]) -> tuple[Instance, ...]:
+        """The instances in the same order, each with a provisional `track_id` and the class voted so far.
+
+        `pixels` is uint8 RGB (height, width, 3), and `time` is in seconds.
+        """
+        ...
+
+    def finish(self) -> Survey:
+        """The final ids and classes of all frames so far, with the camera's poses and the objects' positions."""
+        ...
+
+    def reset(self) -> None:
+        """Forget the walk."""
+        ...
+
+
+def make_tracker(
+    name: str, projection: Projection, camera_height: float | None = None, coverage: Coverage | None = None
+) -> Tracker:
+    """`camera_height` is in metres above the floor. Without it, the height is judged from the doorways.
+
+    `coverage` is for a cropped panorama.
+    """
+    if name not in TRACKERS:
+        raise UserError(f"There is no tracker '{name}'. {suggest(name, TRACKERS)}")
+    low, high = HEIGHT_LIMITS
+    if camera_height is not None and not low <= camera_height <= high:
+        raise UserError(
+            f"--camera-height is {camera_height:g}. Give the lens's height above the floor in metres, "
+            f"from {low:g} to {high:g}."
+        )
+    if name == "published":
+        return PublishedTracker(projection, coverage)
+    return SphereTracker(projection, camera_height, coverage)

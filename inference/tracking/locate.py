@@ -1,0 +1,134 @@
+"""Where the camera stands now: the step that the pixels suggest, checked against the landmarks."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.signal import argrelmax
+
+from ...core.sphere import direction, rotation
+from .landmark import assign
+from .observe import Beliefs, expect, geometry_odds, shift_noise, spread
+from .odometry import Step
+from .sightings import Sightings, wrap
+from .stride import LENGTHS
+
+QUARTER = math.pi / 2
+_PACE = 1.1  # metres a second
+_CLIMB = 0.3  # The sine of the slope from which a step is on stairs, and no mere bob of the head.
+
+
+@dataclass(frozen=True)
+class Station:
+    """The camera at one frame, and the measured step that led there."""
+
+    time: float
+    position: np.ndarray  # (3,)
+    heading: float  # of the levelled frame
+    level: np.ndarray  # (3, 3) from the camera to its levelled frame
+    origin: int
+    step: np.ndarray  # (3,) from the origin's position
+    doubt: np.ndarray  # (2, 2) covariance of the step
+    square: bool = False  # whether the heading follows the walls
+    measured: bool = False  # False where the step is a guess
+
+    @property
+    def orientation(self) -> np.ndarray:
+        return rotation(self.heading) @ self.level
+
+
+def candidates(
+    step: Step, time: float, stations: Sequence[Station], height: float
+) -> list[tuple[Station, float]]:
+    """Where the camera may be, with log odds. `height` is the camera's, in metres."""
+    origin = stations[step.origin]
+    walk = _PACE * min(max(time - origin.time, 0.02), 3)
+
+    def at(heading: float, offset: np.ndarray, doubt: np.ndarray, measured: bool) -> Station:
+        position, level = origin.position + offset, step.level
+        return Station(
+            time, position, heading, level.matrix, step.origin, offset, doubt, level.square, measured
+        )
+
+    stay = np.zeros(3)
+    if step.yaw is None:
+        if not (step.level.square and origin.square):
+            ahead = origin.heading + _facing(origin.level) - _facing(step.level.matrix)
+            return [(at(ahead, stay, np.eye(2) * (0.7 * walk) ** 2, False), 0.0)]
+        offsets = [
+            stay,
+            *(r * walk * direction(k * math.tau / 12, 0.0) for r in (0.6, 1.1) for k in range(12)),
+        ]
+        doubt = np.eye(2) * (0.25 * walk) ** 2
+        return [(at(origin.heading + k * QUARTER, o, doubt, False), 0.0) for k in range(4) for o in offsets]
+    heading = (
+        _along_walls(origin.heading + step.yaw, stations) if step.level.square else origin.heading + step.yaw
+    )
+    if step.lens.projection == "perspective":
+        return [(at(heading, stay, np.eye(2) * (0.4 * walk) ** 2, False), 0.0)]
+    if step.travel is None or step.odds is None:
+        return [(at(heading, stay, np.eye(2) * 0.04**2, True), 0.0)]
+    travel = rotation(origin.heading) @ step.travel
+    travel[2] *= abs(travel[2]) > _CLIMB
+    pace = np.log(LENGTHS * height / walk)
+    odds = step.odds - np.where(pace > 0, pace / 0.3, pace / 0.8) ** 2 / 2
+    peaks = argrelmax(np.pad(odds, 1, constant_values=-np.inf))[0] - 1
+    found = []
+    for peak in peaks[odds[peaks] > odds.max() - 5] if len(peaks) else [odds.argmax()]:
+        near = slice(max(peak - 6, 0), peak + 7)
+        weights, lengths = np.exp(odds[near] - odds[near].max()), LENGTHS[near] * height
+        length = np.average(lengths, weights=weights)
+        variance = np.average((lengths - length) ** 2, weights=weights) + (0.03 * length) ** 2
+        doubt = variance * np.outer(travel[:2], travel[:2]) + np.eye(2) * (0.015 + 0.015 * length) ** 2
+        found.append((at(heading, length * travel, doubt, True), float(odds[peak])))
+    return found
+
+
+def choose(
+    options: list[tuple[Station, float]], beliefs: Beliefs, seen: Sightings, looks: np.ndarray
+) -> Station:
+    """The candidate from which the landmarks best explain the sightings, nudged to explain them better."""
+    trials = []
+    for station, odds in options:
+        fits = geometry_odds(beliefs, seen.turned(station.heading), station.position, station.doubt)
+        rows, columns, gain = assign(fits + looks)
+        trials.append((odds + 0.5 * gain, station, rows, columns, gain))
+    _, station, rows, columns, gain = max(trials, key=lambda trial: trial[0])
+    if station.measured or len(options) > 1:
+        seen = seen.turned(station.heading)[columns]
+        station = replace(station, position=station.position + _nudge(station, beliefs, rows, seen))
+    if not station.measured and len(options) > 1:
+        # The pixels gave nothing, but several objects that fit one place, and no other, fix it too.
+        rivals = [
+            t[4] for t in trials if t[1].heading != station.heading or math.dist(t[1].step, station.step) > 1
+        ]
+        if len(rows) >= 3 and gain > max(rivals) + 4:
+            return replace(station, measured=True)
+    return station
+
+
+def _nudge(station: Station, beliefs: Beliefs, rows: np.ndarray, seen: Sightings) -> np.ndarray:
+    """A robust Kalman update of the camera's position from the landmarks whose distance is settled."""
+    expected = expect(beliefs.states[rows, 0], beliefs.shapes[rows, 0], station.position)
+    variances = expected.noise + spread(expected, beliefs.covariances[rows, 0])
+    variances = (variances + shift_noise(expected.width, seen.widths)).ravel()
+    weights = beliefs.log_weights[rows]
+    settled = np.exp(weights[:, 0] - np.logaddexp.reduce(weights, axis=1)).repeat(3)
+    misses, slopes = wrap(seen.angles - expected.angles).ravel(), -expected.slopes[..., :2].reshape(-1, 2)
+    shift = np.zeros(2)
+    for _ in range(3):
+        weighted = slopes.T * settled / (variances + (misses - slopes @ shift) ** 2 / 3)
+        shift = np.linalg.solve(weighted @ slopes + np.linalg.inv(station.doubt), weighted @ misses)
+    return np.append(shift, 0)
+
+
+def _facing(level: np.ndarray) -> float:
+    return math.atan2(level[0, 1], level[1, 1])
+
+
+def _along_walls(heading: float, stations: Sequence[Station]) -> float:
+    """Take out the drift, if the walls run as they did when they were last seen."""
+    walls = next((station.heading for station in reversed(stations) if station.square), heading)
+    drift = math.remainder(heading - walls, QUARTER)
+    return heading - drift if abs(drift) < math.radians(3) else heading
