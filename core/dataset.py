@@ -1,13 +1,15 @@
 """The one dataset format: a folder with COCO's `annotations.json`. All reading and writing of it is here."""
 
 import json
+import math
 import shutil
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, cast, get_args
 
 from .errors import UserError
 from .files import atomic, inside
@@ -17,7 +19,8 @@ from .version import VERSION
 
 ANNOTATIONS = "annotations.json"
 FORMAT_VERSION = 1
-MAX_ANNOTATION_BYTES = 4 << 30
+MAX_ANNOTATION_BYTES = 2 << 30
+_NEAR_MISS = 0.02  # Stitchers miss 2:1 by a few pixels.
 
 Record = dict[str, Any]
 
@@ -69,41 +72,80 @@ def is_dataset(path: Path) -> bool:
     return (path / ANNOTATIONS).is_file()
 
 
+def is_full_sphere(width: int, height: int) -> bool:
+    """Whether a picture has the shape of a whole panorama."""
+    return abs(width / height / 2 - 1) <= _NEAR_MISS
+
+
 def read_json(path: Path) -> Any:
     """The content of an annotation file, ours or another tool's."""
     if path.stat().st_size > MAX_ANNOTATION_BYTES:
         raise UserError(f"{path} is over the limit of {MAX_ANNOTATION_BYTES >> 30} GB. Split the dataset.")
     try:
         return json.loads(path.read_bytes())
+    except UnicodeDecodeError as error:
+        raise UserError(f"{path} is not UTF-8 text ({error}). Save it as UTF-8.") from error
     except (ValueError, RecursionError) as error:
         raise UserError(f"{path} is not valid JSON ({error}). Export or copy it again.") from error
+    except MemoryError as error:
+        raise UserError(f"{path} does not fit in this machine's memory. Split the dataset.") from error
+
+
+@contextmanager
+def blamed_on(place: str, fix: str) -> Iterator[None]:
+    """Turn whatever a malformed record raises into a UserError that says where it is."""
+    try:
+        yield
+    except KeyError as error:
+        raise UserError(f"{place}: {error} is missing. {fix}") from error
+    except (ArithmeticError, AttributeError, IndexError, TypeError, ValueError) as error:
+        raise UserError(f"{place}: {error}. {fix}") from error
+
+
+def by_id(records: Iterable[Record], kind: str) -> dict[Any, Record]:
+    """COCO's images or categories by their id. Raises ValueError if two share one."""
+    found = {}
+    for record in records:
+        if found.setdefault(record["id"], record) != record:
+            raise ValueError(f"two {kind} have the id {record['id']}")
+    return found
+
+
+def by_image(annotations: Iterable[Record], images: Mapping, categories: Mapping) -> dict[Any, list[Record]]:
+    """COCO's annotations by image id. Raises ValueError if one points to nothing."""
+    found = defaultdict(list)
+    for annotation in annotations:
+        for key, listed in (("image_id", images), ("category_id", categories)):
+            if annotation[key] not in listed:
+                raise ValueError(
+                    f"annotation {annotation.get('id')} has the unlisted {key} {annotation[key]!r}"
+                )
+        found[annotation["image_id"]].append(annotation)
+    return found
 
 
 def read_dataset(path: Path | str) -> Dataset:
-    """Open a dataset by its folder or its annotation file."""
+    """Open a dataset by its folder or its annotation file. Every mask is sound and has its picture's size."""
     file = Path(path) if Path(path).is_file() else Path(path) / ANNOTATIONS
     convert = "Convert other tools' labels with `panosite import`."
     if not file.is_file():
         raise UserError(f"{path} is not a dataset: there is no {file}. {convert}")
     coco = read_json(file)
-    try:
+    with blamed_on(f"{file} is not in panosite's format", convert):
         info = coco.get("info") or {}
         if info.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
             raise UserError(
                 f"{file} has format version {info['format_version']}. Upgrade panosite to read it."
             )
-        names = {category["id"]: category["name"] for category in coco["categories"]}
-        found = defaultdict(list)
-        for annotation in coco["annotations"]:
-            found[annotation["image_id"]].append(_instance(annotation, names[annotation["category_id"]]))
-        pictures = tuple(_picture(image, found.pop(image["id"], [])) for image in coco["images"])
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
-        raise UserError(f"{file} is not in panosite's format ({error!r}). {convert}") from error
-    if found:
-        raise UserError(
-            f"{file} has annotations on image {next(iter(found))}, which it does not list. Add it."
-        )
-    return Dataset(file.parent, tuple(dict.fromkeys(names.values())), pictures, info)
+        names = {key: str(record["name"]) for key, record in by_id(coco["categories"], "categories").items()}
+        images = by_id(coco["images"], "images")
+        found = by_image(coco["annotations"], images, names)
+        pictures = []
+        for key, image in images.items():
+            with blamed_on(f"{file}, image {image['file_name']}", f"Mend that record. {convert}"):
+                instances = [_instance(record, names[record["category_id"]]) for record in found[key]]
+                pictures.append(picture_of_record(image, instances))
+    return Dataset(file.parent, tuple(dict.fromkeys(names.values())), tuple(pictures), info)
 
 
 def write_dataset(
@@ -149,12 +191,22 @@ def picture_to_json(picture: Picture) -> str:
 
 def picture_from_json(line: str | bytes) -> Picture:
     image, instances = json.loads(line)
-    return _picture(image, [_instance(record, record.pop("class")) for record in instances])
+    return picture_of_record(image, [_instance(record, record.pop("class")) for record in instances])
 
 
 _IMAGE_KEYS = ("file_name", "width", "height", "projection", "sequence", "time", "scenario")
 _OWN_IMAGE_KEYS = {"id", "pose", *_IMAGE_KEYS}
-_OWN_ANNOTATION_KEYS = {"id", "image_id", "category_id", "area", "bbox", "iscrowd", "segmentation"}
+_OWN_ANNOTATION_KEYS = {
+    "id",
+    "image_id",
+    "category_id",
+    "area",
+    "bbox",
+    "iscrowd",
+    "segmentation",
+    "track_id",
+    "score",
+}
 
 
 def _known(record: Record) -> Record:
@@ -171,23 +223,48 @@ def _instance_record(instance: Instance) -> Record:
     return _known({**record, **instance.extra})
 
 
-def _picture(image: Record, instances: list[Instance]) -> Picture:
-    pose = image.get("pose")
+def picture_of_record(image: Record, instances: Sequence[Instance] = ()) -> Picture:
+    """From a COCO image record. Raises ValueError where it contradicts itself or its masks."""
+    width, height, pose, sequence = (
+        int(image["width"]),
+        int(image["height"]),
+        *map(image.get, ("pose", "sequence")),
+    )
+    if min(width, height) < 1:
+        raise ValueError(f"its size is {width}×{height}")
+    for mask in (instance.mask for instance in instances):
+        if (mask.width, mask.height) != (width, height):
+            raise ValueError(
+                f"its size is {width}×{height}, but one of its masks is {mask.width}×{mask.height}"
+            )
+    projection = image.get("projection") or (
+        "equirectangular" if is_full_sphere(width, height) else "perspective"
+    )
+    if projection not in get_args(Projection):
+        raise ValueError(f"its projection is {projection!r}, not perspective or equirectangular")
     return Picture(
-        image["file_name"],
-        image["width"],
-        image["height"],
-        image.get("projection", "perspective"),
+        str(image["file_name"]),
+        width,
+        height,
+        cast(Projection, projection),
         tuple(instances),
-        image.get("sequence"),
-        image.get("time"),
+        None if sequence is None else str(sequence),
+        optional_number(image, "time"),
         image.get("scenario"),
         pose and Pose.of(pose["position"], pose["rotation"]),
         {key: value for key, value in image.items() if key not in _OWN_IMAGE_KEYS},
     )
 
 
+def optional_number(record: Record, key: str) -> Any:
+    """A record's finite number, or None where it has none. Raises ValueError on anything else."""
+    value = record.get(key)
+    if value is not None and not (isinstance(value, int | float) and math.isfinite(value)):
+        raise ValueError(f"{key} is {value!r}, not a number")
+    return value
+
+
 def _instance(annotation: Record, class_name: str) -> Instance:
     extra = {key: value for key, value in annotation.items() if key not in _OWN_ANNOTATION_KEYS}
-    mask = Mask.of_coco(annotation["segmentation"])
-    return Instance(class_name, mask, extra.pop("track_id", None), extra.pop("score", None), extra)
+    track_id, score = optional_number(annotation, "track_id"), optional_number(annotation, "score")
+    return Instance(class_name, Mask.of_coco(annotation["segmentation"]), track_id, score, extra)

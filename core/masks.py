@@ -1,11 +1,14 @@
 """Masks as COCO's compressed run lengths, in numpy alone so that Blender's Python can write them."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 _GROUPS = np.arange(7)  # Seven groups of five bits hold any run.
+_MOST_PIXELS = 1 << 29  # What six groups hold. pycocotools overflows on a seventh.
+_COMPRESSED = re.compile("(?:[P-o]{0,5}[0-O])++")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,8 +35,7 @@ class Mask:
         column, row = np.divmod(np.flatnonzero(padded[:, 1:] != padded[:, :-1]), window.shape[0] + 1)
         # A run that ends at the foot of one column and goes on at the head of the next is one run.
         edges, times = np.unique((column + left) % width * height + row + top, return_counts=True)
-        edges = edges[(times == 1) & (edges < height * width)]
-        return cls.of_runs(np.diff(edges, prepend=0, append=height * width), height, width)
+        return cls._of_edges(edges[times == 1], height, width)
 
     @classmethod
     def of_runs(cls, runs: np.ndarray, height: int, width: int) -> "Mask":
@@ -49,11 +51,34 @@ class Mask:
 
     @classmethod
     def of_coco(cls, rle: Any) -> "Mask":
-        """From a COCO `segmentation` with compressed or plain counts, or a pycocotools result."""
-        (height, width), counts = rle["size"], rle["counts"]
+        """From a COCO `segmentation` with compressed or plain counts, or a pycocotools result.
+
+        Raises ValueError on malformed runs, with which pycocotools would hang or write out of bounds.
+        """
+        if not isinstance(rle, dict) or not {"size", "counts"} <= rle.keys():
+            raise ValueError("its mask is not run-length encoded")
+        (height, width), counts = map(int, rle["size"]), rle["counts"]
+        if min(height, width) < 1 or height * width >= _MOST_PIXELS:
+            raise ValueError(f"its mask has the impossible size {width}×{height}")
         if isinstance(counts, list):
-            return cls.of_runs(np.array(counts), height, width)
-        return cls(int(height), int(width), counts if isinstance(counts, str) else counts.decode("ascii"))
+            mask, runs = None, np.array(counts, np.int64)
+        else:
+            mask = cls(height, width, counts.decode("ascii") if isinstance(counts, bytes) else counts)
+            if not _COMPRESSED.fullmatch(mask.counts):
+                raise ValueError("its mask's counts are damaged")
+            runs = mask.runs()
+        if runs.ndim != 1 or runs.sum() != height * width or not 0 <= runs.min() <= runs.max() <= runs.sum():
+            raise ValueError(f"its mask's runs do not add up to {width}×{height} pixels")
+        if runs[1:].all():
+            return mask or cls.of_runs(runs, height, width)
+        # Some tools write empty runs, at which pycocotools stops comparing two masks.
+        edges, times = np.unique(runs.cumsum(), return_counts=True)
+        return cls._of_edges(edges[times % 2 == 1], height, width)
+
+    @classmethod
+    def _of_edges(cls, edges: np.ndarray, height: int, width: int) -> "Mask":
+        inner = edges[edges < height * width]
+        return cls.of_runs(np.diff(inner, prepend=0, append=height * width), height, width)
 
     def coco(self) -> Any:
         """The form that `annotations.json` holds and `pycocotools.mask` takes."""
@@ -88,8 +113,8 @@ class Mask:
     def resized(self, height: int, width: int) -> "Mask":
         """The same object in a picture of another size, by nearest neighbour."""
         window, top, left = self.window()
-        rows = ((np.arange(height) + 0.5) * self.height / height).astype(int) - top
-        columns = ((np.arange(width) + 0.5) * self.width / width).astype(int) - left
+        rows = (2 * np.arange(height) + 1) * self.height // (2 * height) - top
+        columns = (2 * np.arange(width) + 1) * self.width // (2 * width) - left
         new_top, new_left = int((rows < 0).sum()), int((columns < 0).sum())
         rows, columns = rows[rows < window.shape[0]][new_top:], columns[columns < window.shape[1]][new_left:]
         return Mask.of_window(window[np.ix_(rows, columns)], new_top, new_left, height, width)

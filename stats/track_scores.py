@@ -17,7 +17,7 @@ _IDENTITY_OVERLAP = 0.5
 
 @dataclass(frozen=True)
 class TrackScores:
-    """From 0 to 1. HOTA is the geometric mean of `detection` (DetA) and `association` (AssA) at each overlap."""
+    """From 0 to 1. At each overlap, HOTA is the geometric mean of `detection` and `association`."""
 
     hota: float
     idf1: float

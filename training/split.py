@@ -11,6 +11,7 @@ from statistics import median
 from ..core.dataset import Picture
 
 SIDES = ("train", "validation", "test")
+GAP = "gap"
 SHARES = (0.7, 0.15, 0.15)
 _GAP_FRAMES, _GAP_SECONDS, _GAP_SHARE = 2, 3.0, 0.02  # A gap is the longest of these.
 _FEWEST_FRAMES = 10  # A shorter sequence stays whole.
@@ -30,6 +31,11 @@ class Split:
     test: tuple[int, ...]
     gap: tuple[int, ...]
     leaks: tuple[str, ...]
+
+    def sides(self) -> list[str]:
+        """The side of each picture, as `extra["split"]` names it."""
+        named = {place: side for side in (*SIDES, GAP) for place in getattr(self, side)}
+        return [named[place] for place in range(len(named))]
 
     def __str__(self) -> str:
         text = f"{len(self.train)} train, {len(self.validation)} validation and {len(self.test)} test images"
@@ -53,7 +59,7 @@ def split_pictures(pictures: Sequence[Picture], seed: int = 0, shares: Shares = 
     groups: dict[str, list[int]] = defaultdict(list)
     for place, picture in enumerate(pictures):
         groups[picture.capture].append(place)
-    given = _given_sides(pictures)
+    given = _given_sides(pictures) if shares[1] else {}
     sides: dict[int, str] = {}
     whole, leaks = [], []
     for name, places in groups.items():
@@ -62,7 +68,7 @@ def split_pictures(pictures: Sequence[Picture], seed: int = 0, shares: Shares = 
         times = list(frames)
         by_frame = _keep([str(*frame) for frame in stated], times) if _is_clean(stated) else None
         if by_frame is None:
-            if len(set().union(*stated) - {None}) > 1:
+            if len(set().union(*stated) - {None, GAP}) > 1:
                 leaks.append(name)
             by_frame = _blocks(times, shares)
         if by_frame:
@@ -70,17 +76,18 @@ def split_pictures(pictures: Sequence[Picture], seed: int = 0, shares: Shares = 
         else:
             whole.append((name, places))
     whole.sort(key=lambda group: _dealing_order(pictures, *group, seed))
-    _deal([places for _, places in whole], sides, shares)
-    if given and shares[1] and "validation" not in sides.values():
+    no_test = given and "test" not in given.values()  # Then a few stray captures would not make one.
+    _deal([places for _, places in whole], sides, (*shares[:2], 0) if no_test else shares)
+    if given and "validation" not in sides.values():
         _borrow_validation(pictures, sides, seed, shares)
-    members = (tuple(sorted(p for p in sides if sides[p] == side)) for side in (*SIDES, "gap"))
+    members = (tuple(sorted(p for p in sides if sides[p] == side)) for side in (*SIDES, GAP))
     return Split(next(members), next(members), next(members), next(members), tuple(leaks))
 
 
 def _given_sides(pictures: Sequence[Picture]) -> dict[int, str]:
     """The stated sides, unless they leave nothing to train on or nothing to score."""
-    given = {k: p.extra["split"] for k, p in enumerate(pictures) if p.extra.get("split") in SIDES}
-    return given if set(given.values()) > {"train"} else {}
+    given = {k: p.extra["split"] for k, p in enumerate(pictures) if p.extra.get("split") in (*SIDES, GAP)}
+    return given if set(given.values()) - {GAP} > {"train"} else {}
 
 
 def _frames(pictures: Sequence[Picture], places: list[int]) -> dict[float, list[int]]:
@@ -95,7 +102,7 @@ def _frames(pictures: Sequence[Picture], places: list[int]) -> dict[float, list[
 
 def _is_clean(stated: list[set[str | None]]) -> bool:
     """Whether every frame has one side, and every side is one contiguous block."""
-    blocks = [frozenset(sides) for sides, _ in groupby(stated)]
+    blocks = [frozenset(sides) for sides, _ in groupby(sides for sides in stated if sides != {GAP})]
     return all(len(sides) == 1 and None not in sides for sides in blocks) and len(set(blocks)) == len(blocks)
 
 
@@ -109,13 +116,13 @@ def _keep(sides: list[str], times: list[float]) -> list[str] | None:
     step = median([later - earlier for earlier, later in pairwise(times)] or [0])
     reach = max(_GAP_SECONDS, _gap_frames(times) * step)
     for border in range(1, len(sides)):
-        if sides[border - 1] != sides[border]:
+        if sides[border - 1] != sides[border] and GAP not in sides[border - 1 : border + 1]:
             weak, strong = sorted((border - 1, border), key=lambda k: SIDES.index(sides[k]))
             near = range(
                 bisect_left(times, times[strong] - reach), bisect_right(times, times[strong] + reach)
             )
             for k in near:
-                kept[k] = "gap" if sides[k] == sides[weak] else kept[k]
+                kept[k] = GAP if sides[k] == sides[weak] else kept[k]
     return kept if set(sides) <= set(kept) else None
 
 
@@ -131,7 +138,7 @@ def _blocks(times: list[float], shares: Shares) -> list[str] | None:
         return None
     tail = []
     for side, share in held.items():
-        tail += ["gap"] * gap + [side] * max(1, round(share * usable))
+        tail += [GAP] * gap + [side] * max(1, round(share * usable))
     return ["train"] * (len(times) - len(tail)) + tail
 
 
@@ -143,7 +150,7 @@ def _dealing_order(pictures: Sequence[Picture], name: str, places: list[int], se
 
 def _deal(groups: list[list[int]], sides: dict[int, str], shares: Shares) -> None:
     """Give each group to a side that has nothing yet, or else to the one furthest below its share."""
-    counts = Counter(side for side in sides.values() if side != "gap")
+    counts = Counter(side for side in sides.values() if side != GAP)
     wanted = {side: share for side, share in zip(SIDES, shares, strict=True) if share}
     for places in groups:
         total = counts.total() + len(places)
@@ -157,4 +164,4 @@ def _borrow_validation(pictures: Sequence[Picture], sides: dict[int, str], seed:
     """Where the stated split is only train and test, cut validation out of train, and leave test alone."""
     train = [place for place, side in sides.items() if side == "train"]
     inner = split_pictures([pictures[place] for place in train], seed, (1 - shares[1], shares[1], 0))
-    sides |= {train[k]: "validation" for k in inner.validation} | {train[k]: "gap" for k in inner.gap}
+    sides |= {train[k]: "validation" for k in inner.validation} | {train[k]: GAP for k in inner.gap}

@@ -70,3 +70,45 @@ def test_a_path_cannot_leave_the_folder(tmp_path, name):
     dataset = read_dataset(tmp_path)
     with pytest.raises(UserError, match="outside"):
         dataset.path(dataset.pictures[0])
+
+
+def edited(folder, image=(), annotation=()):
+    write_dataset(folder, CLASSES, PICTURES, "test")
+    coco = json.loads((folder / "annotations.json").read_text())
+    coco["images"][0].update(image)
+    coco["annotations"][0].update(annotation)
+    (folder / "annotations.json").write_text(json.dumps(coco))
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("image", "annotation", "cause"),
+    [
+        ({"width": 20}, {}, "ä.jpg: its size is 20×5, but one of its masks is 10×5"),
+        ({"projection": "fisheye"}, {}, "ä.jpg: its projection"),
+        ({"time": "noon"}, {}, "ä.jpg: time is 'noon'"),
+        ({"id": 2}, {}, "two images have the id 2"),
+        ({}, {"segmentation": {"size": [5, 10], "counts": "99"}}, "ä.jpg: its mask's runs do not add up"),
+        (
+            {},
+            {"segmentation": {"size": [5, 10], "counts": "ooooooooo1"}},
+            "ä.jpg: its mask's counts are damaged",
+        ),
+        ({}, {"segmentation": [[0, 0, 1, 1, 0, 1]]}, "not run-length encoded.*panosite import"),
+        ({}, {"score": float("nan")}, "score is nan"),
+        ({}, {"image_id": 7}, "unlisted image_id 7"),
+    ],
+)
+def test_a_bad_record_is_named(tmp_path, image, annotation, cause):
+    with pytest.raises(UserError, match=cause):
+        read_dataset(edited(tmp_path, image, annotation))
+
+
+def test_a_panorama_without_a_projection_is_known_by_its_shape(tmp_path):
+    assert read_dataset(edited(tmp_path, {"projection": None})).pictures == PICTURES
+
+
+def test_a_file_over_the_limit_is_refused_unread(tmp_path, monkeypatch):
+    monkeypatch.setattr("panosite.core.dataset.MAX_ANNOTATION_BYTES", 100)
+    with pytest.raises(UserError, match="over the limit"):
+        read_dataset(edited(tmp_path))
