@@ -63,6 +63,11 @@ class Canvas:
             field += (self.rng.random(tuple(cells), np.float32) - 0.5) * (3.5 * strength)
         return _enlarge((field - field.mean()) / field.std(), *self.shape)
 
+    def grain(self) -> Field:
+        """Noise of about unit spread and two texels in size: the finest that one ray a pixel can bear."""
+        rows, columns = self.shape
+        return _enlarge(self.rng.standard_normal((rows // 2, columns // 2), np.float32), rows, columns)
+
     def bond(self, columns: int, rows: int, stagger: float = 0) -> Bond:
         """So many units across and up, with every other course shifted by `stagger` of a unit."""
         wide, high = self.width / columns, self.height / rows

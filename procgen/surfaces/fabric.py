@@ -12,7 +12,7 @@ _PALE = 0.83
 
 
 def _mottle(c: Canvas, strength: float, size: float = 1.0) -> None:
-    c.shade(strength * c.cloud(size, rough=0.72), warmth=0.15)
+    c.shade(strength * (c.cloud(size, rough=0.76) + 0.45 * c.grain()), warmth=0.15)
 
 
 def plain(c: Canvas, bold: float) -> None:
@@ -81,7 +81,7 @@ def block(c: Canvas, bold: float) -> None:
 
 def brick(c: Canvas, bold: float) -> None:
     """Fired clay in its own colours, from facing bricks to large hollow blocks."""
-    clays = [(0.68, 0.38, 0.27), (0.8, 0.48, 0.3), (0.58, 0.34, 0.27), (0.76, 0.62, 0.48), (0.72, 0.44, 0.33)]
+    clays = [(0.64, 0.41, 0.32), (0.78, 0.5, 0.35), (0.52, 0.36, 0.3), (0.76, 0.62, 0.48), (0.72, 0.44, 0.33)]
     c.fill(pick(c.rng, clays))
     bricks = c.bond(*pick(c.rng, [(10, 32), (10, 32), (10, 26), (7, 10)]), 0.5)
     c.shade((0.05 + 0.08 * bold) * c.each(bricks), warmth=-0.1)
@@ -165,7 +165,7 @@ def terrazzo(c: Canvas, bold: float) -> None:
 def dirt(c: Canvas, bold: float) -> None:
     """Trodden earth and broken stone."""
     c.fill(0.78)
-    ground = c.cloud(0.7, rough=0.78)
+    ground = c.cloud(0.7, rough=0.78) + 0.25 * c.grain()
     relief = ground - np.roll(ground, 2, axis=0)
     c.shade((0.05 + 0.04 * bold) * ground + (0.04 + 0.08 * bold) * relief, warmth=0.15)
     stones = [(0.95, 0.94, 0.92), (0.6, 0.58, 0.55), (0.82, 0.8, 0.78), (0.85, 0.62, 0.5)]

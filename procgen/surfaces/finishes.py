@@ -36,6 +36,7 @@ DARK = Colours((190, 240), (0, 0.15), (0.18, 0.36))
 BLACK = Colours((20, 240), (0, 0.08), (0.13, 0.21))
 CEMENT = Colours((30, 60), (0.02, 0.13), (0.6, 0.86))
 SANDY = Colours((26, 48), (0.13, 0.32), (0.6, 0.88))
+TRODDEN = Colours((24, 55), (0.04, 0.2), (0.5, 0.7))
 EARTH = Colours((20, 40), (0.22, 0.48), (0.45, 0.78))
 PINE = Colours((32, 42), (0.3, 0.52), (0.72, 0.96))
 OAK = Colours((22, 35), (0.42, 0.68), (0.5, 0.8))
@@ -62,7 +63,7 @@ _CEMENTS = (CEMENT, CEMENT, SANDY)
 CAST = Finish("cast_concrete", _CEMENTS)
 BOARDED = Finish("board_concrete", _CEMENTS)
 RAW = Finish("raw_concrete", _CEMENTS)
-SOFFIT = Finish("soffit", _CEMENTS)
+SOFFIT = Finish("soffit", (*_CEMENTS, TRODDEN))
 BLOCK = Finish("block", (CEMENT, CEMENT, WHITE, SANDY))
 PAINTED_BLOCK = Finish("block", (WHITE, CREAM, PASTEL))
 BRICK = Finish("brick", (AS_DRAWN,))
@@ -74,7 +75,7 @@ EMULSION = Finish("paint", (CREAM, CREAM, CREAM, PASTEL, PASTEL, PASTEL, GREY, S
 OIL_PAINT = Finish("paint", (PASTEL, STRONG, DEEP, DRAB, GREY, OXIDE, CREAM), _SATIN)
 WALL_TILES = Finish("wall_tiles", (WHITE, CREAM, CREAM, PASTEL), _SATIN)
 SHEETING = Finish("corrugated", (ZINC, ZINC, ZINC, CREAM, SANDY, DEEP), _SATIN)
-SCREED = Finish("screed", _CEMENTS, (0, 0.09))
+SCREED = Finish("screed", (CEMENT, TRODDEN, TRODDEN, SANDY), (0, 0.09))
 RESIN = Finish("screed", (GREY, GREY, GREY, DRAB, DRAB, OXIDE, EARTH), (0.04, 0.2))
 FLOOR_TILES = Finish("floor_tiles", (CREAM, CEMENT, GREY, SANDY, EARTH, OXIDE), (0.02, 0.14))
 TERRAZZO = Finish("terrazzo", _CEMENTS, _SATIN)
@@ -259,7 +260,7 @@ LOOSE: Mapping[str, tuple[Finish, ...]] = {
     "bright_panel": (Finish("plain", (WHITE,), glow=(1.2, 1.9)),),
     "foliage": (Finish("foliage", (LEAF,)),),
     "bark": (Finish("timber", (Colours((20, 40), (0.15, 0.4), (0.3, 0.5)),)),),
-    "ground": (Finish("grass", (AS_DRAWN,)), Finish("grass", (AS_DRAWN,)), DIRT, SCREED),
+    "ground": (Finish("grass", (AS_DRAWN,)), Finish("yard", (EARTH, SANDY, GREY, TRODDEN))),
     "facade": (Finish("facade", (WHITE, CREAM, CEMENT, SANDY, COPPER, PASTEL)),),
 }
 

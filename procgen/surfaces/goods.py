@@ -55,7 +55,10 @@ def scuffed(c: Canvas, bold: float) -> None:
     """Paint or plastic that has had a life on site."""
     c.fill(0.94)
     c.shade((0.01 + 0.035 * bold) * c.cloud(0.5, rough=0.7), warmth=0.2)
-    c.paint(0.7 * bold * above(c.cloud(0.25, rough=0.8), 2.3 - 0.8 * bold, 0.2), (0.55, 0.48, 0.42))
+    c.paint(
+        0.7 * bold * above(c.cloud(0.25, 0.5, rough=0.9) + 0.3 * c.grain(), 2.4 - 0.7 * bold, 0.7),
+        (0.55, 0.48, 0.42),
+    )
 
 
 def corrugated(c: Canvas, bold: float) -> None:
@@ -131,7 +134,13 @@ def foliage(c: Canvas, bold: float) -> None:
 def grass(c: Canvas, bold: float) -> None:
     c.fill((0.45, 0.55, 0.25))
     c.paint(above(c.cloud(2, rough=0.75), 0.8 - bold, 0.8), (0.62, 0.57, 0.4))
-    c.shade(0.1 * c.cloud(0.5, rough=0.8))
+    c.shade(0.06 * c.cloud(1.5))
+
+
+def yard(c: Canvas, bold: float) -> None:
+    """Bare ground, which is only seen from afar, where anything fine would flicker."""
+    c.fill(0.8)
+    c.shade((0.04 + 0.05 * bold) * c.cloud(6, 3), warmth=0.2)
 
 
 def facade(c: Canvas, bold: float) -> None:

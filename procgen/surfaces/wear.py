@@ -29,7 +29,11 @@ def site_marks(c: Canvas, amount: float) -> None:
     rng = c.rng
     ragged = c.cloud(0.3, rough=0.7)
     filler = pick(rng, [0.92, (0.88, 0.86, 0.8), (0.56, 0.55, 0.53)])
-    c.paint(0.85 * above(c.cloud(0.7, rough=0.45) + 0.15 * ragged, 2.2 - 0.9 * amount), filler)
+    c.paint(
+        0.7 * above(c.cloud(0.7, rough=0.45) + 0.15 * ragged, 2.4 - 0.9 * amount),
+        filler,
+        0.97 + 0.04 * ragged,
+    )
     for _ in range(int(1 + 4 * amount)):
         x, y = rng.uniform(0, c.width), pick(rng, [0.3, 1.1, 1.1, 1.5])
         chase = c.wander((x, y), pick(rng, [1, 1, -1]) * math.pi / 2, 2.4, 0.03)
@@ -80,9 +84,9 @@ def spalling(c: Canvas, amount: float) -> None:
 
 def soot(c: Canvas, amount: float) -> None:
     """Smoke and mould, with pale scars where the surface has come away. Also for ceilings."""
-    smoke, scars = c.cloud(1.6, rough=0.7), c.cloud(0.5, 0.3, rough=0.78)
+    smoke, scars = c.cloud(1.6, rough=0.7), c.cloud(0.5, 0.3, rough=0.85) + 0.15 * c.grain()
     c.paint(soak(smoke, -0.2 - 1.6 * amount, 1.1 - 0.6 * amount), pick(c.rng, [_SOOT, _DIRT]))
-    c.paint(0.85 * above(scars + 0.4 * smoke, 2 - 0.9 * amount, 0.15), (0.72, 0.69, 0.63))
+    c.paint(0.85 * above(scars + 0.4 * smoke, 1.9 - 0.9 * amount, 0.6), (0.72, 0.69, 0.63))
 
 
 def damp(c: Canvas, amount: float) -> None:
@@ -91,7 +95,7 @@ def damp(c: Canvas, amount: float) -> None:
     stain = pick(c.rng, [_DIRT, (0.5, 0.38, 0.2), (0.26, 0.24, 0.19)])
     tide = above(0.12, np.abs(wet), 0.12)
     c.paint((0.4 + 0.6 * amount) * (0.3 * above(wet, 0) + 0.25 * tide + 0.6 * soak(wet, 0.4, 1)), stain)
-    c.paint(0.5 * amount * above(c.cloud(0.5, rough=0.8) - 0.5 * wet, 1.7, 0.6), _DUST)
+    c.paint(0.5 * amount * soak(c.cloud(0.5, rough=0.85) + 0.25 * c.grain() - 0.5 * wet, 1.5, 0.8), _DUST)
     _cracks(c, 5 * amount)
 
 
@@ -124,7 +128,8 @@ def mural(c: Canvas, amount: float) -> None:
 def dust(c: Canvas, amount: float) -> None:
     """A live site's floor: plaster dust, footprints, splashes, offcuts and setting-out marks."""
     rng = c.rng
-    drift = 0.8 * c.cloud(2, rough=0.75) + 0.45 * c.cloud(1.2, 0.1, rough=0.8)  # swept into lines
+    drift = 0.8 * c.cloud(2, rough=0.75) + 0.28 * c.cloud(1.2, 0.1, rough=0.8)  # swept into lines
+    drift += 0.3 * c.grain()
     c.paint((0.5 + 0.5 * amount) * soak(drift, 0.1, 1), _DUST)
     c.paint((0.3 + 0.4 * amount) * soak(-drift, 0.7, 0.6), (0.3, 0.26, 0.21))
     for _ in range(int(1 + 3 * amount)):
@@ -139,7 +144,8 @@ def dust(c: Canvas, amount: float) -> None:
 
 def debris(c: Canvas, amount: float) -> None:
     """A derelict floor: drifts of dirt, fallen plaster and splinters."""
-    drift = 0.8 * c.cloud(1.6, rough=0.85) + 0.5 * c.cloud(2.5, 0.15, rough=0.8)  # rutted
+    drift = 0.8 * c.cloud(1.6, rough=0.85) + 0.38 * c.cloud(2.5, 0.15, rough=0.8)  # rutted
+    drift += 0.3 * c.grain()
     c.paint((0.6 + 0.4 * amount) * soak(drift, 0.5 - amount, 0.7), pick(c.rng, [_DIRT, (0.42, 0.35, 0.27)]))
     c.paint(0.45 * above(-drift, 0.8, 0.8), _DUST)
     _cracks(c, 8 * amount)
