@@ -64,7 +64,7 @@ def scaffold_tower(kit: Kit, rng: Rng, height: float) -> None:
 
 
 def _rungs(kit: Kit, stiles: str, foot: Xyz, head: Xyz, tread: float) -> None:
-    """One side of a ladder. `foot` and `head` are those of the right stile; the left is their mirror image."""
+    """One side of a ladder. `foot` and `head` are the right stile's; the left is its mirror image."""
     for side in (-1, 1):
         kit.bar(stiles, (side * foot[0], *foot[1:]), (side * head[0], *head[1:]), 0.03, 0.065)
     for z in spread(0.27, head[2] - 0.15, 0.28):

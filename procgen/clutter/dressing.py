@@ -165,6 +165,29 @@ def wall_patch(kit: Kit, rng: Rng, _height: float) -> None:
         kit.plate(surface, k * (width + 0.012), 0.03, width, tall * pick(rng, (1, 1, 0.5)), 0.015)
 
 
+def cross_bracing(kit: Kit, rng: Rng, height: float) -> None:
+    half, top = rng.uniform(1, 2), height - 0.2
+    steel = pick(rng, ("steel", "rust", "red", "grey"))
+    for side, y in ((-1, 0.04), (1, 0.08)):
+        kit.bar(steel, (side * half, y, 0.15), (-side * half, y, top), 0.04, 0.09)
+        for z in (0.02, top - 0.14):
+            kit.plate(steel, side * half, z, 0.3, 0.3, 0.02)
+
+
+def panelling(kit: Kit, rng: Rng, _height: float) -> None:
+    """Mouldings that frame blank wall, as an architrave frames a doorway."""
+    trim, width, top = shade(rng, "white", "timber"), rng.uniform(0.6, 1.2), rng.uniform(1.7, 2.25)
+    infill = pick(rng, (None, shade(rng, "paint", "mural")))
+    for x in (k * (width + 0.2) for k in range(rng.integers(1, 4))):
+        for low, high in ((0.2, 0.8), (0.95, top)):
+            for z in (low, high):
+                kit.plate(trim, x, z, width + 0.04, 0.04, 0.025)
+            for side in (x - width / 2, x + width / 2):
+                kit.plate(trim, side, low, 0.04, high - low, 0.025)
+            if infill:
+                kit.plate(infill, x, low, width, high - low, 0.008)
+
+
 def foil_sheet(kit: Kit, rng: Rng, height: float) -> None:
     half, top = rng.uniform(0.45, 1.4), min(rng.uniform(1.9, 3), height - 0.1)
     x, z = np.meshgrid(np.linspace(half, -half, 12), np.linspace(rng.uniform(0.1, 0.9), top, 5))
@@ -200,7 +223,7 @@ def fallen_plaster(kit: Kit, rng: Rng, height: float) -> None:
 
 def graffiti(kit: Kit, rng: Rng, _height: float) -> None:
     """A sprayed tag: a looping stroke, sometimes over a wider one of another colour."""
-    size, z, t = rng.uniform(0.12, 0.45), rng.uniform(1, 1.6), np.linspace(0, rng.uniform(14, 36), 64)
+    size, z, t = rng.uniform(0.15, 0.55), rng.uniform(1, 1.6), np.linspace(0, rng.uniform(14, 36), 64)
     pace, phase = rng.uniform(0.5, 1.5, (4, 1)), rng.uniform(0, math.tau, (4, 1))
     waves = np.sin(pace * t + phase)
     line = size * (t * 0.14 + 0.35 * (waves[0] + waves[1]) + 0.55j * (waves[2] + waves[3]))

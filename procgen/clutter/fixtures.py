@@ -38,6 +38,23 @@ def cabinet(kit: Kit, rng: Rng, height: float) -> None:
         kit.box("cardboard", (0, depth / 2, tall), (width * 0.5, depth * 0.7, 0.25))
 
 
+def dresser(kit: Kit, rng: Rng, height: float) -> None:
+    """Tall, dark furniture that stands out of the wall on a wider base."""
+    wood, width = shade(rng, "timber", "timber", "paint"), rng.uniform(0.8, 1.5)
+    top = min(rng.uniform(1.8, 2.6), height - 0.2)
+    kit.plate(wood, 0, 0, width, 0.85, 0.55)
+    kit.plate(wood, 0, 0.85, width - 0.1, top - 0.85, 0.38)
+    for z, depth in ((0, 0.58), (0.85, 0.6), (top, 0.46)):
+        kit.plate(wood, 0, z, width + 0.08, 0.07, depth)
+    for z in (0.12, 0.36, 0.6):
+        kit.plate(wood, 0, z, width - 0.1, 0.21, 0.57)
+        kit.plate("steel", 0, z + 0.1, 0.14, 0.025, 0.59)
+    for side in (-1, 1):
+        kit.plate("black", side * (width / 4 - 0.03), 1.02, width / 2 - 0.18, top - 1.14, 0.386)
+    for z in spread(1.35, top - 0.4, 0.35):
+        kit.plate(wood, 0, z, width - 0.14, 0.025, 0.395)
+
+
 def shelves(kit: Kit, rng: Rng, height: float) -> None:
     half, depth, tall = (
         rng.uniform(0.45, 1.2),

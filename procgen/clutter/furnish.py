@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -18,23 +20,27 @@ from . import catalogue, services, soffit
 from .catalogue import Asset
 from .kit import Kit, Rng
 from .litter import strew
-from .void import Void
+from .void import Void, before_openings
 
 PROP_SIDE = 1.5  # metres of floor claimed for one of the user's objects
 WALL_GAP = 0.003
+CLEAR_OF_OPENINGS = 0.5
+LEAST_VOID = 0.13  # metres that the shallowest service needs under the slab
 
 # How much of each thing there is at each stage, in the order of STAGES.
 _LITTER = (1, 0.8, 0.9, 0.3, 2.2)
-_SERVICES = (0.2, 1.5, 1.3, 0.6, 0.6)
+_SERVICES = (0.2, 1.6, 1.4, 0.6, 0.7)
 _WORKERS = (1, 1, 1, 0.7, 0.25)
 _LIGHTS_FITTED = (0.2, 0.5, 0.6, 1, 0.5)
 _TILES_LAID = (None, (0, 0.15), (0, 0.6), (0.6, 1.3), (0.1, 0.8))
 
 
 def furnish(room: Room, settings: Settings, stage: str, dice: Dice, detail: float) -> list[Element]:
-    """The unlabelled things in a room. `detail` is 1 where cameras stand, and less where they only look in."""
+    """The unlabelled things in a room. `detail` is 1 where cameras stand, and less where they look in."""
     if room.kind == "shaft":
         return []
+    # The copy shares the room's other lists, so what is claimed in it is claimed in the room.
+    room = replace(room, reserved=[*room.reserved, *dict(before_openings(room, CLEAR_OF_OPENINGS))])
     clutter, when, site = settings.clutter, STAGES.index(stage), dice("clutter amounts")
     spans = clutter.look_alikes, clutter.density, clutter.wall_dressing, clutter.figures, clutter.litter
     alike, density, dressing, figures, litter = (span.sample(site) * detail for span in spans)
@@ -47,14 +53,14 @@ def furnish(room: Room, settings: Settings, stage: str, dice: Dice, detail: floa
     elements = [*_as_element("litter", "clutter", floor), *_overhead(room, clutter, when, dice, detail)]
     own = find_files(clutter.props, MODEL_SUFFIXES, "clutter.props")
     own_share = clutter.prop_share if own else 0
-    things = density * left * 0.55 * area**0.6
+    things = density * left * 0.65 * area**0.68
     if own:
         elements += _own_props(room, dice(f"own props {room.number}"), own, things * own_share)
     for purpose, assets, expected in (
-        ("look-alikes", catalogue.LOOK_ALIKES, alike * math.sqrt(left) * 0.15 * perimeter),
+        ("look-alikes", catalogue.LOOK_ALIKES, alike * math.sqrt(left) * 0.27 * perimeter),
         ("people", catalogue.PEOPLE, figures * left * _WORKERS[when] * math.sqrt(area) / 10),
         ("floor things", catalogue.ON_FLOORS, things * (1 - own_share)),
-        ("wall things", catalogue.ON_WALLS, dressing * math.sqrt(left) * 0.2 * perimeter),
+        ("wall things", catalogue.ON_WALLS, dressing * math.sqrt(left) * 0.28 * perimeter),
     ):
         elements += _scatter(room, dice(f"{purpose} {room.number}"), assets, when, expected)
     return elements
@@ -71,15 +77,12 @@ def place(asset: Asset, room: Room, rng: Rng) -> Element | None:
     if top > room.height:
         return None
     # Materials are stored along the walls, and always so where the way is narrow.
-    by_wall = asset.place == "either" and (min(room.clear.size) < 3.2 or rng.random() < 0.35)
-    if asset.place == "hang":
-        spot = room.hang(rng, width, bottom, top)
-    elif (
-        not (by_wall or asset.place == "lean")
-        or (spot := room.lean(rng, width, depth + WALL_GAP, top)) is None
-    ):
-        spot = None if asset.place == "lean" else room.stand(rng, width, depth)
-        origin = -(back + front) / 2
+    stored = asset.place == "either" and (min(room.clear.size) < 3.2 or rng.random() < 0.35)
+    spot = room.hang(rng, width, bottom, top) if asset.place == "hang" else None
+    if stored or asset.place == "lean":
+        spot = room.lean(rng, width, depth + WALL_GAP, top)
+    if spot is None and asset.place in ("stand", "either"):
+        spot, origin = room.stand(rng, width, depth), -(back + front) / 2
     if spot is None:
         return None
     return Element(asset.name, "clutter", pieces, spot @ placement(-(left + right) / 2, origin))
@@ -89,7 +92,9 @@ def _scatter(room: Room, rng: Rng, assets: Sequence[Asset], when: int, expected:
     if count := int(expected + rng.random()):
         narrowest = min(room.clear.size)
         weights = {asset: asset.weights[when] for asset in assets if asset.needs <= narrowest}
-        yield from filter(None, (place(weighted(rng, weights), room, rng) for _ in range(count)))
+        # What finds no place gives way to another draw, or narrow rooms would stay nearly empty.
+        draws = (place(weighted(rng, weights), room, rng) for _ in range(count + 3))
+        yield from islice(filter(None, draws), count)
 
 
 def _own_props(room: Room, rng: Rng, files: Sequence[str], expected: float) -> Iterator[Element]:
@@ -102,7 +107,7 @@ def _own_props(room: Room, rng: Rng, files: Sequence[str], expected: float) -> I
 def _overhead(room: Room, clutter: Clutter, when: int, dice: Dice, detail: float) -> list[Element]:
     kit, site, rng = Kit(), dice("ceiling"), dice(f"ceiling {room.number}")
     void = Void.of(room, kit)
-    if void.gap < 0.13:
+    if void.gap < LEAST_VOID:
         return []
     amount = clutter.overhead.sample(site)
     beams, suspended, fitted, working, drop = site.random(5).tolist()
@@ -110,10 +115,13 @@ def _overhead(room: Room, clutter: Clutter, when: int, dice: Dice, detail: float
         soffit.structure(void, dice("slab"))
     tiles = _TILES_LAID[when] if suspended < clutter.suspended_share and room.height < 5 else None
     tiled = rng.uniform(*tiles) if tiles else 0
+    plenum = void
     if tiles:
-        soffit.suspended_ceiling(void, rng, max(void.low, void.top - 0.6 - 0.4 * drop), tiled, detail)
-    if tiled < 1:
-        services.install(void, rng, amount * _SERVICES[when] * math.sqrt(detail), detail)
+        grid = max(void.low, void.top - 0.6 - 0.4 * drop)
+        soffit.suspended_ceiling(void, rng, grid, tiled, detail)
+        plenum = replace(void, low=grid + 0.035)
+    if tiled < 1 and plenum.gap >= LEAST_VOID:
+        services.install(plenum, rng, amount * _SERVICES[when] * math.sqrt(detail), detail)
     if amount and tiled < 0.4 and fitted < _LIGHTS_FITTED[when]:
         services.lights(void, dice("light fittings"), min(amount, 1), working < 0.7)
     return _as_element("ceiling services", "overhead", kit)

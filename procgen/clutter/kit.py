@@ -56,11 +56,17 @@ def patches(points: np.ndarray) -> Shape:
     return Shape(points.reshape(-1, 3), np.arange(4 * len(points)).reshape(-1, 4))
 
 
+def cards(rng: Rng, centres: np.ndarray, reach: float) -> Shape:
+    """Leaves, or sprays of them, tumbled about (K, 1, 3) centres."""
+    along, across = rng.uniform(-reach, reach, (2, *centres.shape))
+    return patches(centres + np.concatenate([along, across, -along, -across], axis=1))
+
+
 class Kit:
-    """Collects the parts of one asset. Sizes are (width, depth, height), and `base` is the middle underneath."""
+    """The parts of one asset. Sizes are (width, depth, height), and `base` is the middle underneath."""
 
     def __init__(self) -> None:
-        self._copies: defaultdict[tuple[str, Shape], list[float]] = defaultdict(list)
+        self._copies: defaultdict[tuple[str, Shape], list[Sequence[float]]] = defaultdict(list)
         self._shapes: list[Piece] = []
         self._count = 0
 
@@ -73,24 +79,8 @@ class Kit:
 
     def put(self, surface: str, unit: Shape, base: Xyz, scale: Xyz, turn: float = 0) -> None:
         (x, y, z), (a, b, c), cos, sin = base, scale, math.cos(turn), math.sin(turn)
-        self._copies[surface, unit] += (
-            a * cos,
-            -b * sin,
-            0,
-            x,
-            a * sin,
-            b * cos,
-            0,
-            y,
-            0,
-            0,
-            c,
-            z,
-            0,
-            0,
-            0,
-            1,
-        )
+        rows = (a * cos, -b * sin, 0, x), (a * sin, b * cos, 0, y), (0, 0, c, z)
+        self._copies[surface, unit] += (*rows, (0, 0, 0, 1))
 
     def box(self, surface: str, base: Xyz, size: Xyz, turn: float = 0) -> None:
         (x, y, z), (width, depth, height), less = base, size, self._shaving()
@@ -127,29 +117,13 @@ class Kit:
         ax, ay = (-dy / level, dx / level) if level > 1e-9 else (1, 0)
         scale = depth / (math.hypot(level, dz) or 1)
         bx, by, bz = -dz * ay * scale, dz * ax * scale, level * scale
-        self._copies[surface, unit] += (
-            ax * width,
-            bx,
-            dx,
-            x,
-            ay * width,
-            by,
-            dy,
-            y,
-            0,
-            bz,
-            dz,
-            z,
-            0,
-            0,
-            0,
-            1,
-        )
+        rows = (ax * width, bx, dx, x), (ay * width, by, dy, y), (0, bz, dz, z)
+        self._copies[surface, unit] += (*rows, (0, 0, 0, 1))
 
     def pieces(self) -> tuple[Piece, ...]:
         groups: defaultdict[tuple[str, bool], list[Shape]] = defaultdict(list)
-        for (surface, unit), numbers in self._copies.items():
-            groups[surface, unit.smooth].append(unit.moved(np.array(numbers, float)))
+        for (surface, unit), rows in self._copies.items():
+            groups[surface, unit.smooth].append(unit.moved(np.array(rows, float)))
         for shape, surface in self._shapes:
             groups[surface, shape.smooth].append(shape)
         return tuple(

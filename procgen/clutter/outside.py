@@ -9,7 +9,7 @@ from ..plan import Element
 from ..rooms import Rect
 from ..shapes import placement
 from . import plant
-from .kit import BALL, Kit, Rng, corners, patches, shade, spread
+from .kit import BALL, Kit, Rng, cards, corners, shade, spread
 
 CLEARANCE = 3.0
 HORIZON = 250.0
@@ -28,16 +28,16 @@ def surroundings(shell: Rect, dice: Dice) -> list[Element]:
         half, setback = shell.size[side % 2] / 2, shell.size[1 - side % 2] / 2
         frame = placement(*shell.centre, level, turn=side * math.pi / 2) @ placement(y=setback)
         kit = Kit()
-        _greenery(kit, rng, half + 8, int(leafy * 5 + rng.random()), -level)
+        _greenery(kit, rng, half + 8, int(leafy * 4 + rng.random()), -level)
         for x in spread(-half - 12, half + 12, 24):
             if rng.random() < 0.15 + 0.7 * built:
                 _neighbour(kit, rng, x, -level)
+        _skyline(kit, rng, half + 90, built)
         if level > -4:
             _yard(kit, rng, half)
         if side == crane_side:
             _crane(kit, rng.uniform(-half, half), rng.uniform(10, 16), 22 - level)
-        if pieces := kit.pieces():
-            elements.append(Element("surroundings", "outside", pieces, frame))
+        elements.append(Element("surroundings", "outside", kit.pieces(), frame))
         if scaffolded and side % 2 == 0:
             elements.append(
                 Element("facade scaffold", "outside", _scaffold(rng, half, -level).pieces(), frame)
@@ -54,10 +54,9 @@ def _greenery(kit: Kit, rng: Rng, half: float, count: int, storey: float) -> Non
         z, leaves = radius * 0.6 if bush else radius + rng.uniform(1, 3 + storey / 2), shade(rng, "foliage")
         kit.tube("bark", (x, y, 0), (x, y, z), radius * 0.06)
         kit.put(leaves, BALL, (x, y, z), (radius * 0.6, radius * 0.6, radius * 0.65))
-        outward = rng.normal(size=(70, 1, 3))
-        outward *= rng.uniform(0.6, 1.1, (70, 1, 1)) / np.linalg.norm(outward, axis=2, keepdims=True)
-        a, b = rng.uniform(-0.2, 0.2, (2, 70, 1, 3))
-        kit.add(leaves, patches((outward + np.concatenate([a, b, -a, -b], axis=1)) * radius + (x, y, z)))
+        outward = rng.normal(size=(80, 1, 3))
+        outward *= rng.uniform(0.6, 1.1, (80, 1, 1)) / np.linalg.norm(outward, axis=2, keepdims=True)
+        kit.add(leaves, cards(rng, outward * radius + (x, y, z), 0.19 * radius))
 
 
 def _neighbour(kit: Kit, rng: Rng, x: float, storey: float) -> None:
@@ -68,11 +67,21 @@ def _neighbour(kit: Kit, rng: Rng, x: float, storey: float) -> None:
     kit.box("grey", (x + width / 5, y + 4, tall + 0.4), (3, 3, 1.8))
 
 
+def _skyline(kit: Kit, rng: Rng, half: float, built: float) -> None:
+    """Distant blocks and woods, so that no window looks out on an empty plain."""
+    for x in spread(-half, half, half / 2.5):
+        y, tall = rng.uniform(65, 100), rng.uniform(6, 16)
+        if rng.random() < built:
+            kit.box(shade(rng, "facade"), (x, y, 0), (half / 3, 14, tall * 1.4), rng.uniform(-0.4, 0.4))
+        else:
+            kit.put(shade(rng, "foliage"), BALL, (x, y, tall * 0.3), (half / 3.5, 10, tall * 0.6))
+
+
 def _yard(kit: Kit, rng: Rng, half: float) -> None:
     if rng.random() < 0.5:
         y, boards = rng.uniform(9, 15), shade(rng, "corrugated", "paint", "plywood")
         kit.box(boards, (0, y, 0.1), (2 * half + 16, 0.04, 1.9))
-        for x in spread(-half - 8, half + 8, 4):
+        for x in spread(-half - 8, half + 8, max(4, half / 4)):
             kit.box("grey", (x, y - 0.07, 0), (0.1, 0.1, 2.15))
     x, y, thing = rng.uniform(-half, half), rng.uniform(5, 7.5), rng.random()
     if thing < 0.35:

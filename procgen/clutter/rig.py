@@ -30,7 +30,7 @@ def operator(rng: Rng, height: float) -> Element:
     for x in pick(rng, ((0,), (-0.035, 0, 0.035), (-0.025, 0.025))):
         scale = math.sqrt(1 - (x / width) ** 2)
         kit.put(plastic, _SMOOTH_BALL, (x, y, brim + 0.01), (0.016, length * scale, dome * scale - 0.006))
-    kit.cylinder("black", (0, 0, -mount - 0.015), (0, 0, -mount + 0.004), rng.uniform(0.014, 0.028))
+    kit.cylinder("black", (0, 0, -mount - 0.015), (0, 0, -mount + 0.004), rng.uniform(0.01, 0.022))
     if mount > 0.075:
         kit.cylinder("black", (0, 0, -mount), (0, 0, -0.065), 0.008)
     shoulders = brim - 0.27
@@ -48,14 +48,14 @@ def tripod(rng: Rng, height: float) -> Element:
     legs, hub, reach, radius = pick(
         rng,
         (
-            ("black", -0.3, 0.3 * height, 0.013),
-            ("aluminium", -0.25, 0.32 * height, 0.014),
-            ("yellow", -0.22, 0.34 * height, 0.02),
+            ("black", -0.35, 0.34 * height, 0.013),
+            ("aluminium", -0.3, 0.36 * height, 0.014),
+            ("yellow", -0.3, 0.38 * height, 0.02),
             ("black", 0.3 - height, 0.3, 0.01),
         ),
     )
-    kit.cylinder("black", (0, 0, hub - 0.05), (0, 0, -0.08), 0.012)
-    kit.cylinder("black", (0, 0, hub - 0.04), (0, 0, hub + 0.01), 3 * radius)
+    kit.cylinder("black", (0, 0, hub - 0.05), (0, 0, -0.09), 0.008)
+    kit.cylinder("black", (0, 0, hub - 0.04), (0, 0, hub + 0.01), 2 * radius)
     for angle in (turn, turn + math.tau / 3, turn - math.tau / 3):
         foot = reach * math.cos(angle), reach * math.sin(angle), 0.012 - height
         knee = foot[0] / 2, foot[1] / 2, (hub + foot[2]) / 2

@@ -10,10 +10,10 @@ from .void import Void
 def install(void: Void, rng: Rng, amount: float, detail: float) -> None:
     """Runs of services side by side, most of them the long way. Rooms seen from afar get no hangers."""
     for direction, share in ((void, 1), (void.crosswise(), 0.3)):
-        lanes = direction.lines(0.55)
-        count = int(amount * share * (1.6 + 0.3 * min(direction.plan.size[1], 14)) + rng.random())
+        lanes = direction.lines(0.42)
+        count = int(amount * share * (3 + 0.35 * min(direction.plan.size[1], 14)) + rng.random())
         for lane in rng.permutation(len(lanes))[:count].tolist():
-            run = pick(rng, (_duct, _round_duct, _pipes, _pipes, _sprinklers, _tray, _tray, _cables))
+            run = pick(rng, _RUNS)
             run(direction, rng, lanes[lane], 1.8 if detail >= 1 else math.inf)
 
 
@@ -35,7 +35,7 @@ def _trapeze(void: Void, along: float, across: float, z: float, width: float) ->
 
 def _duct(void: Void, rng: Rng, across: float, pitch: float) -> None:
     width, depth = rng.uniform(0.3, 0.8), min(rng.uniform(0.2, 0.45), void.gap - 0.05)
-    z, metal = _level(void, rng, depth + 0.05), pick(rng, ("galvanised", "galvanised", "aluminium", "black"))
+    z, metal = _level(void, rng, depth + 0.05), pick(rng, ("galvanised", "galvanised", "aluminium", "grey"))
     for start, end in void.runs(across, width + 0.1, z):
         void.box(metal, (start + end) / 2, across, z + 0.025, (end - start, width, depth))
         for k, along in enumerate(_stations(start, end, pitch * 0.7)):
@@ -80,7 +80,7 @@ def _sprinklers(void: Void, rng: Rng, across: float, pitch: float) -> None:
         for along in _stations(start, end, pitch * 1.3):
             void.kit.tube(pipe, void.at(along, across, z), void.at(along, across, void.top), 0.012)
     cross = void.crosswise()
-    for along in cross.lines(3.2) if pitch < math.inf else ():
+    for along in cross.lines(rng.uniform(2.8, 3.6)) if pitch < math.inf else ():
         for start, end in cross.runs(along, 0.05, z):
             void.kit.tube(pipe, cross.at(start, along, z + 0.08), cross.at(end, along, z + 0.08), 0.018)
 
@@ -117,6 +117,9 @@ def _cables(void: Void, rng: Rng, across: float, _pitch: float) -> None:
                     void.at(along - span * (1 - t), across + sway * droop, void.top - 0.012 - sag * droop)
                 )
         void.kit.bent(cable, points, 0.01)
+
+
+_RUNS = (_duct, _duct, _round_duct, _round_duct, _pipes, _pipes, _sprinklers, _tray, _tray, _cables, _cables)
 
 
 def lights(void: Void, rng: Rng, amount: float, working: bool) -> None:

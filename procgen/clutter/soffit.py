@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..chance import pick
-from .kit import Rng, corners, patches, spread
+from .kit import Rng, patches, spread
 from .void import Void
 
 _STEELS = ("steel", "rust", "red", "white", "grey", "paint#2")
@@ -92,11 +92,8 @@ def suspended_ceiling(void: Void, rng: Rng, z: float, tiled: float, detail: floa
     lit = np.zeros_like(laid)
     lit[1::4, 2::4] = True
     for surface, chosen in (("ceiling_tile", laid & ~lit), ("lamp", laid & lit)):
-        if count := int(chosen.sum()):
-            outline = [
-                void.at(
-                    (x1 if x > 0 else x0)[chosen], (y1 if y > 0 else y0)[chosen], np.full(count, z + 0.012)
-                )
-                for x, y in corners(1, 1)[:: 1 if void.turned else -1]
-            ]
-            void.kit.add(surface, patches(np.array(outline).transpose(2, 0, 1)))
+        if chosen.any():
+            # Clockwise in plan, so that tiles face down.
+            outline = np.array([(x0, y0), (x0, y1), (x1, y1), (x1, y0)])[:, :, chosen].transpose(2, 0, 1)
+            outline = outline[:, ::-1, ::-1] if void.turned else outline
+            void.kit.add(surface, patches(np.insert(outline, 2, z + 0.012, axis=2)))

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..chance import pick
 from ..shapes import lathe, placement, sheet
-from .kit import Kit, Rng, corners, shade, spread
+from .kit import Kit, Rng, cards, corners, shade, spread
 from .litter import lumps
 
 BOARDS = ("plasterboard", "plasterboard", "plywood", "osb", "insulation")
@@ -141,6 +141,15 @@ def sand_heap(kit: Kit, rng: Rng, _height: float) -> None:
     kit.add("sand", sheet(_mound(rng, width, width * 0.85, width * 0.27, 0.07)))
     kit.tube("timber", (0.2, 0, width * 0.15), (0.45, 0.1, width * 0.15 + 1), 0.018)
     kit.bar("black", (0.45, 0.04, width * 0.15 + 1), (0.45, 0.16, width * 0.15 + 1), 0.03)
+
+
+def weeds(kit: Kit, rng: Rng, _height: float) -> None:
+    """Saplings that have seeded in a derelict floor."""
+    leaves = shade(rng, "foliage")
+    for x, y, tall in rng.uniform((0, 0, 0.5), (1.2, 0.4, 1.6), (rng.integers(2, 6), 3)).tolist():
+        kit.tube("bark", (x, y, 0), (x, y, tall), 0.01)
+        centres = rng.uniform((-0.2, -0.2, 0.1), (0.2, 0.2, tall), (45, 1, 3)) + np.array([x, y, 0])
+        kit.add(leaves, cards(rng, centres, 0.08))
 
 
 def covered_stack(kit: Kit, rng: Rng, _height: float) -> None:

@@ -9,6 +9,13 @@ from .kit import Kit, Xyz
 POCKET = 0.25  # metres left open in front of an opening that reaches above the headroom
 
 
+def before_openings(room: Room, depth: float) -> Iterator[tuple[Rect, float]]:
+    """The strip of floor in front of each door and window, and the height of its head."""
+    for face in room.faces:
+        for hole in face.holes:
+            yield Rect.under(face.frame, hole.x0, 0, hole.x1, depth), hole.y1
+
+
 @dataclass(frozen=True)
 class Void:
     """Places are given as (along, across, z), where `along` is the world's x, or its y if `turned`."""
@@ -23,12 +30,7 @@ class Void:
     @classmethod
     def of(cls, room: Room, kit: Kit) -> "Void":
         """With `along` on the room's longer side."""
-        pockets = [
-            (Rect.under(face.frame, hole.x0, 0, hole.x1, POCKET), hole.y1)
-            for face in room.faces
-            for hole in face.holes
-            if hole.y1 > room.headroom
-        ]
+        pockets = [(front, head) for front, head in before_openings(room, POCKET) if head > room.headroom]
         obstacles = (*((shaft, room.height) for shaft in room.shafts), *pockets)
         void = cls(kit, room.clear.grown(-0.003), room.headroom, room.height - 0.002, obstacles)
         return void if room.clear.size[0] >= room.clear.size[1] else void.crosswise()

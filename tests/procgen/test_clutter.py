@@ -1,5 +1,5 @@
-import dataclasses
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -118,7 +118,7 @@ def test_a_room_keeps_its_openings_shafts_and_headroom_clear(seed, stage, length
         assert element.class_name is None
         assert within(points[:, :2], room.clear.grown(1e-6)).all(), element.name
         assert points[:, 2].max() <= height, element.name
-        assert not touches(element, (1.01, -1, 0.51), (2.49, 0.1, window.y1 - 0.01)), element.name
+        assert not touches(element, (1.01, -1, 0.51), (2.49, 0.2, window.y1 - 0.01)), element.name
         if element.kind == "overhead":
             assert points[:, 2].min() >= room.headroom - 1e-6
             assert not touches(element, (*column.grown(-0.02)[:2], 0), (*column.grown(-0.02)[2:], 99))
@@ -153,6 +153,14 @@ def test_swept_rooms_hold_less():
     assert swept < busy / 2
 
 
+def test_what_stands_is_claimed_in_the_room_itself():
+    room = empty_room()
+    elements = furnish(
+        room, Settings(clutter=Clutter(**{**NOTHING, "density": Span(1, 1)})), "shell", Dice(0, 0), 1
+    )
+    assert len(room.solids) == len(elements) > 0
+
+
 def test_more_litter_moves_nothing_else():
     few, many = (furnished(litter=Span(amount, amount)) for amount in (0.5, 2))
     assert fingerprint(few[1:]) == fingerprint(many[1:])
@@ -162,9 +170,7 @@ def test_own_props_are_found_in_any_letter_case_and_given_a_square(tmp_path):
     for name in ("Skip.GLB", "bétonnière 2.blend", "notes.txt", "Skip.blend1"):
         (tmp_path / name).write_bytes(b"")
     room = empty_room(30, 20)
-    clutter = dataclasses.replace(
-        Clutter(**NOTHING), density=Span(1, 1), props=(str(tmp_path),), prop_share=1
-    )
+    clutter = replace(Clutter(**NOTHING), density=Span(1, 1), props=(str(tmp_path),), prop_share=1)
     elements = furnish(room, Settings(clutter=clutter), "shell", Dice(0, 0), 1)
     assert {element.name for element in elements} == {"Skip", "bétonnière 2"}
     assert all(element.source and not element.pieces for element in elements)
