@@ -6,6 +6,7 @@ The export is made once and kept in the cache. Later runs need neither the netwo
 import hashlib
 import importlib.metadata
 import importlib.util
+import logging
 import shutil
 import sys
 import tempfile
@@ -57,6 +58,7 @@ def export(network: Network, folder: Path) -> None:
     openvino = _import_openvino()
     shape = 1, network.card.size, network.card.size, 3
     example = torch.zeros(shape, dtype=torch.uint8)
+    logging.getLogger("transformers").setLevel(logging.ERROR)  # Tracing sets off a remark on its loss.
     with warnings.catch_warnings(), torch.no_grad():
         warnings.simplefilter("ignore")  # The tracer warns that shapes become constants, which is the aim.
         traced = torch.jit.trace(network, example, check_trace=False)

@@ -1,9 +1,16 @@
+import sys
+
 import numpy as np
 import pytest
+import torch
 
+from panosite.inference.backends import choose
 from panosite.inference.backends.choose import Candidate, CheckedDetector
 from panosite.inference.backends.parity import disagreement
 from panosite.inference.detector import Detections
+from panosite.inference.detectors import load_detector
+from panosite.inference.detectors.card import ModelCard
+from panosite.inference.detectors.loading import build_network, save_network
 
 
 def found(*objects):
@@ -73,3 +80,28 @@ def test_a_check_that_was_passed_on_something_clear_is_remembered(tmp_path):
         assert (exact.views, (tmp_path / "proof").exists()) == (checks, proven)
     CheckedDetector(lambda: exact, candidates, print).detect(LIT, 0.5)
     assert exact.views == 2
+
+
+def test_every_back_end_runs_a_real_network_alike_and_the_export_is_made_once(tmp_path, monkeypatch):
+    torch.manual_seed(0)
+    save_network(tmp_path, build_network(ModelCard("rfdetr-seg-nano", 96, ("door", "column"))))
+    views, notes = np.random.default_rng(0).integers(0, 255, (3, 96, 96, 3), np.uint8), []
+    exact = load_detector(tmp_path, "cpu")
+    monkeypatch.setattr(choose, "load_detector", lambda *arguments: exact)
+
+    def start(backend, count):
+        return choose.fastest_detector(tmp_path, backend, "cpu", count, notes.append)
+
+    assert start("auto", 14).backend != "openvino"  # One photograph is not worth the wait.
+    for backend, count, expected in (
+        ("half", 1, "half"),
+        ("auto", 600, "openvino"),
+        ("auto", 14, "openvino"),
+    ):
+        detector = start(backend, count)
+        for quick, wanted in zip(detector.detect(views, 0), exact.detect(views, 0), strict=True):
+            assert quick.mask_logits.shape == wanted.mask_logits.shape
+            assert quick.class_scores.mean(axis=0) == pytest.approx(wanted.class_scores.mean(axis=0), rel=0.1)
+        assert detector.backend == expected
+    assert len(notes) == 1
+    assert sys.modules["openvino.tools.ovc.telemetry_utils"].tm.__name__.endswith("telemetry_stub")

@@ -1,0 +1,183 @@
+"""What stitching costs or gains: the published method beside ours, in mask mAP50 on rendered panoramas.
+
+    python benchmarks/stitching.py --seed 1 [--model DIR] [--dataset PANORAMAS]
+
+With a ready dataset it needs neither Blender nor a video library, and uses a GPU if there is one.
+"""
+
+import argparse
+import json
+import math
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+from tqdm import tqdm
+
+from panosite.core.dataset import Dataset, Instance, Picture, read_dataset
+from panosite.core.images import read_image
+from panosite.core.masks import Mask
+from panosite.core.sphere import Lens
+from panosite.inference.backends.choose import fastest_detector
+from panosite.inference.detector import Detections
+from panosite.inference.options import Layout, Stitch
+from panosite.inference.segmenter import Segmenter
+from panosite.inference.views import Glance, View
+from panosite.stats.scores import Scorer
+
+LOWEST = 0.05
+SLIVER = 4 * math.radians(1) ** 2  # The generator labels nothing smaller in a face.
+
+# Weak detections make the published stitch merge more, so it is given the best of several thresholds.
+METHODS: dict[str, tuple[Layout, Stitch, tuple[float, ...]]] = {
+    "published": ("cube", "published", (LOWEST, 0.15, 0.3, 0.45)),
+    "ours, cube": ("cube", "overlap", (LOWEST,)),
+    "ours, fast": ("fast", "overlap", (LOWEST,)),
+    "ours, thorough": ("thorough", "overlap", (LOWEST,)),
+    "whole panorama": ("panorama", "overlap", (LOWEST,)),
+}
+ROLLED = ("published", "ours, fast", "ours, thorough")
+
+
+def render(folder: Path, seed: int, scenes: int, size: int) -> Dataset:
+    from panosite.batch.generate import generate
+    from panosite.procgen.job import Job
+
+    generate(folder, Job(seed=seed, view="panorama", size=size, quality="draft"), scenes)
+    return read_dataset(folder)
+
+
+def rolled(picture: Picture, pixels: np.ndarray, degrees: float) -> tuple[Picture, np.ndarray]:
+    shift = round(degrees / 360 * picture.width)
+    instances = (replace(i, mask=Mask.of(np.roll(i.mask.bitmap(), shift, axis=1))) for i in picture.instances)
+    return replace(picture, instances=tuple(instances)), np.roll(pixels, shift, axis=1)
+
+
+def truth_in_views(
+    picture: Picture, lens: Lens, views: Sequence[View], classes: Sequence[str], size: int
+) -> list[Detections]:
+    """The true masks as each view's detections, all equally sure."""
+    bitmaps = [
+        np.ascontiguousarray(instance.mask.bitmap()).view(np.uint8) * 255 for instance in picture.instances
+    ]
+    scores = np.eye(len(classes), dtype=np.float32)[[classes.index(i.class_name) for i in picture.instances]]
+    found = []
+    for view in views:
+        covered = np.array([view.cut(bitmap, lens, size) for bitmap in bitmaps], np.uint8).reshape(
+            -1, size, size
+        )
+        seen = covered.max(axis=(1, 2), initial=0) > 127
+        found.append(Detections(scores[seen], (covered[seen] - np.float32(127.5)) / 25))
+    return found
+
+
+def as_picture(
+    detections: Detections, classes: Sequence[str], size: int, fewest_pixels: float = 1
+) -> Picture:
+    masks = (Mask.of(cv2.resize(logits, (size, size)) > 0) for logits in detections.mask_logits)
+    instances = (
+        Instance(classes[scores.argmax()], mask, score=float(scores.max()))
+        for scores, mask in zip(detections.class_scores, masks, strict=True)
+        if mask.area >= fewest_pixels
+    )
+    return Picture("view", size, size, "perspective", tuple(instances))
+
+
+def trials(picture: Picture, pixels: np.ndarray, model: Segmenter, yaws: Sequence[float]) -> Iterator[tuple]:
+    """(method, column, threshold), the prediction and the truth, for every cell of the table."""
+    lens, classes, size = (
+        Lens("equirectangular", picture.width, picture.height),
+        model.detector.classes,
+        model.detector.size,
+    )
+    for yaw in (0, *yaws):
+        true, image = rolled(picture, pixels, yaw) if yaw else (picture, pixels)
+        by_view: dict[View, Detections] = {}
+        for name in ROLLED if yaw else METHODS:
+            layout, stitch, thresholds = METHODS[name]
+            segmenter = replace(model, layout=layout, stitch=stitch)
+            views = segmenter.views(lens)
+            if new := [k for k, view in enumerate(views) if view not in by_view]:
+                detected = segmenter.detect(segmenter.cut(image, lens)[new])
+                by_view |= {views[k]: detections for k, detections in zip(new, detected, strict=True)}
+            found = [by_view[view] for view in views]
+            for threshold in thresholds:
+                instances = replace(segmenter, threshold=threshold).join(found, lens)
+                yield (name, yaw, threshold), replace(true, instances=instances), true
+            if yaw or layout == "panorama":
+                continue
+            truths = truth_in_views(true, lens, views, classes, size)
+            yield (name, "truth", LOWEST), replace(true, instances=segmenter.join(truths, lens)), true
+            for view, detections, truth in zip(views, found, truths, strict=True):
+                assert isinstance(view, Glance)
+                in_view = as_picture(truth, classes, size, SLIVER * view.lens(size).focal ** 2)
+                yield (name, "views", LOWEST), as_picture(detections, classes, size), in_view
+
+
+def table(dataset: Dataset, model: Segmenter, yaws: Sequence[float], most: int | None) -> dict[str, dict]:
+    scorers: dict[tuple, Scorer] = defaultdict(Scorer)
+    for picture in tqdm(dataset.pictures[:most], unit="panorama", disable=None):
+        for key, predicted, true in trials(picture, read_image(dataset.path(picture)), model, yaws):
+            scorers[key].add(predicted, true)
+    scores = {key: scorer.result(resamples=0).map50 for key, scorer in scorers.items()}
+    rows = {}
+    for name, (_, _, thresholds) in METHODS.items():
+        best = max(thresholds, key=lambda threshold: scores[name, 0, threshold])  # noqa: B023
+        by_yaw = [scores[name, yaw, best] for yaw in (0, *yaws) if (name, yaw, best) in scores]
+        row = {
+            "truth_as_detections": scores.get((name, "truth", LOWEST)),
+            "model_on_views": scores.get((name, "views", LOWEST)),
+            "model_on_panorama": by_yaw[0],
+            "spread_over_yaws": max(by_yaw) - min(by_yaw) if len(by_yaw) > 1 else None,
+            "threshold": best,
+        }
+        rows[name] = {column: value and round(value, 3) for column, value in row.items()}
+    return rows
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--model", type=Path, help="default: the starter")
+    parser.add_argument("--dataset", type=Path, help="labelled panoramas to use instead of rendering some")
+    parser.add_argument("--most", type=int, help="use only this many of the panoramas")
+    parser.add_argument("--scenes", type=int, default=20, help="scenes to render, each with three panoramas")
+    parser.add_argument("--size", type=int, default=720, help="height of the rendered panoramas")
+    parser.add_argument(
+        "--rolls", type=int, default=2, help="random yaws by which each panorama is also rolled"
+    )
+    arguments = parser.parse_args()
+
+    started = time.perf_counter()
+    yaws = np.random.default_rng(arguments.seed).uniform(1, 359, arguments.rolls).round().tolist()
+    model = Segmenter(fastest_detector(arguments.model), threshold=LOWEST)
+    with tempfile.TemporaryDirectory() as scratch:
+        if arguments.dataset:
+            dataset = read_dataset(arguments.dataset)
+        else:
+            dataset = render(Path(scratch), arguments.seed, arguments.scenes, arguments.size)
+        rows = table(dataset, model, yaws, arguments.most)
+
+    columns = list(rows["published"])
+    print("| Mask mAP50 | " + " | ".join(column.replace("_", " ") for column in columns) + " |")
+    print("|---" * (len(columns) + 1) + "|")
+    for name, row in rows.items():
+        print(
+            f"| {name} | "
+            + " | ".join("" if value is None else f"{value:.3f}" for value in row.values())
+            + " |"
+        )
+    pictures = dataset.pictures[: arguments.most]
+    sizes = {"panoramas": len(pictures), "objects": sum(len(picture.instances) for picture in pictures)}
+    print(json.dumps({**sizes, "yaws": yaws, "seconds": round(time.perf_counter() - started), **rows}))
+
+
+if __name__ == "__main__":
+    main()

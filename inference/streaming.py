@@ -1,0 +1,84 @@
+"""Footage in, and each frame's objects out as soon as they are found."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ..core.dataset import Instance
+from ..core.footage import Footage, Frame, Note, open_footage, print_note
+from .backends.choose import fastest_detector
+from .detectors.card import read_card
+from .options import Layout, Options
+from .segmenter import Segmenter
+from .views import LAYOUTS
+from .walks import Walks
+
+Adjust = Callable[[Frame, tuple[Instance, ...]], Iterable[Instance]]
+"""A step between stitching and tracking that may change, drop or add a frame's instances."""
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Result:
+    frame: Frame
+    instances: tuple[Instance, ...]
+
+
+def stream(
+    source: Path | str, *, adjust: Adjust | None = None, note: Note = print_note, **keywords: Any
+) -> Iterator[Result]:
+    """Yield the objects in each frame of a video, an image, a folder or a dataset, writing nothing.
+
+    The keywords are the fields of `Options`. Track ids are those known at the time: `segment`, which has
+    seen the whole walk, also joins tracks and places them.
+    """
+    options = Options(**keywords)
+    footage = open_source(source, options, note)
+    walks = Walks(footage, options)
+    segmenter = load_segmenter(footage, options, note)
+    results = segment_frames(footage.frames(skip_unreadable=True), segmenter, adjust)
+    return (Result(result.frame, walks.follow(result.frame, result.instances)) for result in results)
+
+
+def open_source(source: Path | str, options: Options, note: Note) -> Footage:
+    footage = open_footage(source, options.fps, options.projection, note)
+    return footage.as_walk() if options.walk else footage
+
+
+def choose_layout(footage: Footage, options: Options) -> Layout:
+    """A walk sees each object in many frames, but a photograph has one chance and can afford more views."""
+    if options.layout:
+        return options.layout
+    if options.stitch == "published":
+        return "cube"
+    return "fast" if footage.walks else "thorough"
+
+
+def load_segmenter(footage: Footage, options: Options, note: Note) -> Segmenter:
+    layout = choose_layout(footage, options)
+    views = footage.count and footage.count * len(LAYOUTS[layout])
+    threshold = read_card(options.model).threshold if options.threshold is None else options.threshold
+    detector = fastest_detector(options.model, options.backend, options.device, views, note)
+    return Segmenter(detector, layout, threshold, options.stitch)
+
+
+def segment_frames(
+    frames: Iterable[Frame], segmenter: Segmenter, adjust: Adjust | None = None
+) -> Iterator[Result]:
+    """Decoding, the model and stitching each work on a frame of their own, so the model never waits."""
+    cut = _ahead((frame, segmenter.cut(frame.pixels, frame.lens)) for frame in frames)
+    for frame, detections in _ahead((frame, segmenter.detect(views)) for frame, views in cut):
+        instances = segmenter.join(detections, frame.lens)
+        yield Result(frame, tuple(adjust(frame, instances)) if adjust else instances)
+
+
+def _ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """The same items, with the next one made in a thread while the caller uses this one."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = thread.submit(next, items, None)
+            yield item

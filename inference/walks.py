@@ -1,0 +1,54 @@
+"""A tracker for each walk in the footage, and none for unrelated photographs."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from ..core.dataset import Instance, Picture
+from ..core.footage import Footage, Frame
+from .options import Options
+from .tracking.choose import make_tracker
+from .tracking.survey import Survey
+
+
+class Walks:
+    """Call `follow` on every frame in order, then `finish`, and then `revised`."""
+
+    def __init__(self, footage: Footage, options: Options) -> None:
+        self._names = footage.walks
+        self._kind = options.tracker
+        self._height = options.camera_height
+        self._walking: str | None = None
+        self._surveys: dict[str, Survey] = {}
+        self._tracker = make_tracker(self._kind, "equirectangular", self._height)  # Refuses a bad height now.
+
+    def follow(self, frame: Frame, instances: tuple[Instance, ...]) -> tuple[Instance, ...]:
+        if frame.sequence not in self._names or frame.time is None:
+            return instances
+        if frame.sequence != self._walking:
+            self._end_walk()
+            self._walking = frame.sequence
+            self._tracker = make_tracker(self._kind, frame.projection, self._height, frame.coverage)
+        return self._tracker.update(frame.pixels, frame.time, instances)
+
+    def finish(self) -> list[str]:
+        """What the trackers have to say, such as that a path could not be estimated."""
+        self._end_walk()
+        several = len(self._surveys) > 1
+        return [
+            f"{name}: {text}" if several else text for name, s in self._surveys.items() for text in s.notes
+        ]
+
+    def revised(self, pictures: Iterable[Picture]) -> Iterator[Picture]:
+        """The pictures with what only the whole walk tells: final ids, voted classes and positions."""
+        places: Counter[str] = Counter()
+        for picture in pictures:
+            if picture.sequence in self._surveys:
+                yield self._surveys[picture.sequence].revise(places[picture.sequence], picture)
+                places[picture.sequence] += 1
+            else:
+                yield picture
+
+    def _end_walk(self) -> None:
+        if self._walking is not None:
+            self._surveys[self._walking] = self._tracker.finish()
+        self._walking = None
