@@ -189,12 +189,13 @@ def panelling(kit: Kit, rng: Rng, _height: float) -> None:
 
 
 def foil_sheet(kit: Kit, rng: Rng, height: float) -> None:
+    """A dust curtain. It hangs to the floor, or it could not be told from a window under foil."""
     half, top = rng.uniform(0.45, 1.4), min(rng.uniform(1.9, 3), height - 0.1)
-    x, z = np.meshgrid(np.linspace(half, -half, 12), np.linspace(rng.uniform(0.1, 0.9), top, 5))
+    x, z = np.meshgrid(np.linspace(half, -half, 12), np.linspace(rng.uniform(0.07, 0.2), top, 5))
     slack = 1.1 - z / top
     y = 0.01 + slack * (rng.uniform(0, 0.08, 12) + rng.uniform(0, 0.04, z.shape))
     hem = rng.uniform(-0.06, 0.06, (2, *z.shape)) * slack
-    kit.add(shade(rng, "foil", "tarp"), sheet(np.stack([x + hem[0], y, z + hem[1]], axis=-1)))
+    kit.add(shade(rng, "foil", "tarp", "tarp"), sheet(np.stack([x + hem[0], y, z + hem[1]], axis=-1)))
     kit.plate(pick(rng, ("timber", "blue", "orange")), 0, top - 0.03, 2 * half, 0.05, 0.035)
 
 
