@@ -1,0 +1,109 @@
+"""A network in training: its optimiser, its running average, and the checkpoint that holds all three."""
+
+import copy
+import json
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import safe_open
+from torch import Tensor
+from torch.nn.parallel import DistributedDataParallel
+from torch.optim.swa_utils import get_ema_multi_avg_fn
+
+from ..inference.detectors.network import Network
+from ..inference.detectors.weights import read_weights, write_weights
+from .loader import Batch
+from .objectives import objective_for
+from .options import Options
+from .team import Team
+
+_WEIGHT_DECAY = 0.02
+
+
+class Learner:
+    def __init__(self, network: Network, options: Options, team: Team) -> None:
+        self.device = team.device
+        self.network = network.to(self.device).train()
+        self.average = copy.deepcopy(self.network).eval()
+        """What is validated and saved: it smooths out the noise of the latest steps."""
+        self._objective = self._model = objective_for(self.network)
+        if team.size > 1:
+            unused = self._objective.has_unused_parameters
+            self._model = DistributedDataParallel(self._objective, find_unused_parameters=unused)
+        self._trained, self._averaged = (
+            [tensor for tensor in each.parameters() if tensor.requires_grad]
+            for each in (self.network, self.average)
+        )
+        self._optimiser = torch.optim.AdamW(
+            self._groups(options.backbone_rate), betas=(0.9, 0.99), fused=True
+        )
+        self._precision = _precision(options.precision, self.device)
+        # Only float16 needs its gradients scaled, but the scaler also skips a step that is not finite.
+        self._scaler = torch.GradScaler(
+            self.device.type, 2.0**10 if self._precision == torch.float16 else 1.0
+        )
+
+    def _groups(self, backbone_rate: float) -> list[dict[str, Any]]:
+        groups = defaultdict(list)
+        for name, tensor in self.network.named_parameters():
+            if tensor.requires_grad:
+                share = self._objective.backbone_share(name)
+                groups[1.0 if share is None else share * backbone_rate, tensor.ndim > 1].append(tensor)
+        return [
+            {"params": tensors, "share": share, "weight_decay": _WEIGHT_DECAY * is_matrix}
+            for (share, is_matrix), tensors in groups.items()
+        ]
+
+    def step(self, batch: Batch, rate: float, steps_done: int) -> dict[str, Tensor]:
+        """Learn from one batch. The losses stay on the device, since reading them would stall it."""
+        for group in self._optimiser.param_groups:
+            group["lr"] = rate * group["share"]
+        with torch.autocast(self.device.type, self._precision, enabled=self._precision is not None):
+            losses = self._model(batch.to(self.device))
+        self._scaler.scale(torch.stack(list(losses.values())).sum()).backward()
+        self._scaler.unscale_(self._optimiser)
+        torch.nn.utils.clip_grad_norm_(self._trained, self._objective.max_gradient_norm)
+        self._scaler.step(self._optimiser)
+        self._scaler.update()
+        self._optimiser.zero_grad()
+        # The average reaches back over about a twentieth of the steps so far, and at most a thousand.
+        get_ema_multi_avg_fn(min(steps_done / (steps_done + 20), 0.999))(self._averaged, self._trained, None)
+        return {name: loss.detach() for name, loss in losses.items()}
+
+    def averaged(self) -> Network:
+        for ours, theirs in zip(self.average.buffers(), self.network.buffers(), strict=True):
+            ours.copy_(theirs)
+        return self.average
+
+    def save(self, path: Path, notes: Any) -> None:
+        """Write a checkpoint, with any JSON value beside the tensors."""
+        parts = {"network": self.network.own_weights(), "average": self.average.own_weights()}
+        parts |= {str(place): state for place, state in self._optimiser.state_dict()["state"].items()}
+        tensors = {
+            f"{part}/{name}": tensor for part, named in parts.items() for name, tensor in named.items()
+        }
+        write_weights(path, tensors, {"notes": json.dumps(notes)})
+
+    def restore(self, path: Path) -> Any:
+        """Go back to a checkpoint, and return its notes."""
+        parts: dict[str, dict[str, Tensor]] = defaultdict(dict)
+        for key, tensor in read_weights(path).items():
+            part, _, name = key.partition("/")
+            parts[part][name] = (
+                tensor.clone()
+            )  # The file is about to be replaced, so it must not stay mapped.
+        self.network.load_state_dict(parts.pop("network"), strict=False)
+        self.average.load_state_dict(parts.pop("average"), strict=False)
+        state = {int(place): named for place, named in parts.items()}
+        self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": state})
+        with safe_open(path, "pt") as file:
+            return json.loads(file.metadata()["notes"])
+
+
+def _precision(name: str, device: torch.device) -> torch.dtype | None:
+    """The type of mixed precision, or None for plain float32."""
+    if name == "auto" and device.type == "cuda":
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+    return {"bfloat16": torch.bfloat16, "float16": torch.float16}.get(name)

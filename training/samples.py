@@ -1,0 +1,112 @@
+"""Training views: those that inference cuts, at a fresh yaw and shaken a little."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from ..core.coverage import AnyLens, wraps
+from ..core.footage import lens_of_picture
+from ..core.images import read_image
+from ..core.reproject import reproject, shrink
+from ..core.sphere import Lens, rotation
+from ..inference.views import Crop, Glance, layout_views
+from .corpus import Example
+from .regions import Regions
+
+_STEEP_SHARE = 0.04  # So that any layout may be used afterwards, some views look straight up or down.
+_MAP_STEP = 8
+
+
+@dataclass(frozen=True)
+class Sample:
+    image: np.ndarray  # uint8 (size, size, 3)
+    masks: np.ndarray  # uint8 (objects, size, size), 0 or 1
+    labels: np.ndarray  # int (objects,), places in the model's classes
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A decoded picture, from which many views are cut."""
+
+    pixels: np.ndarray
+    lens: AnyLens
+    regions: Regions
+    labels: np.ndarray
+
+    @classmethod
+    def read(cls, example: Example, classes: Sequence[str], size: int) -> "Sheet":
+        picture = example.picture
+        lens = lens_of_picture(picture)
+        regions = Regions.of([instance.mask for instance in picture.instances], picture.height, picture.width)
+        pixels = shrink(read_image(example.path), lens.focal, Lens.face(size).focal)
+        height, width = pixels.shape[:2]
+        if width != picture.width:
+            numbers = cv2.resize(regions.numbers, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+            regions, lens = replace(regions, numbers=numbers), replace(lens, width=width, height=height)
+        return cls(
+            pixels, lens, regions, np.array([classes.index(i.class_name) for i in picture.instances], int)
+        )
+
+    def draw(self, layout: str, size: int, chance: np.random.Generator) -> Sample:
+        views = layout_views(layout, self.lens)
+        view = views[chance.integers(len(views))]
+        if isinstance(view, Glance):
+            return self.glance(*_shaken_glance(view, size, chance))
+        turn = chance.integers(self.lens.width) if wraps(self.lens) else 0
+        crop = _shaken_crop(view, chance)
+        pixels, numbers = (np.roll(image, turn, 1) for image in (self.pixels, self.regions.numbers))
+        return self._sample(
+            crop.cut(pixels, self.lens, size), crop.cut(numbers, self.lens, size, nearest=True)
+        )
+
+    def glance(self, lens: Lens, turn: np.ndarray) -> Sample:
+        """What a camera with this camera-to-panorama rotation sees."""
+        maps = _smooth_maps(self.lens, lens, turn) if isinstance(self.lens, Lens) else None
+        if maps is None:
+            image = reproject(self.pixels, self.lens, lens, turn)
+            return self._sample(image, reproject(self.regions.numbers, self.lens, lens, turn, nearest=True))
+        image = cv2.remap(self.pixels, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
+        return self._sample(
+            image, cv2.remap(self.regions.numbers, *maps, cv2.INTER_NEAREST, borderMode=cv2.BORDER_WRAP)
+        )
+
+    def _sample(self, image: np.ndarray, numbers: np.ndarray) -> Sample:
+        shown, masks = self.regions.masks(numbers)
+        return Sample(image, masks, self.labels[shown])
+
+
+def _shaken_glance(view: Glance, size: int, chance: np.random.Generator) -> tuple[Lens, np.ndarray]:
+    pitch = view.pitch + (chance.normal(0, 3) if chance.random() < 0.85 else chance.uniform(-30, 30))
+    if chance.random() < _STEEP_SHARE:
+        pitch = chance.choice([-90, 90])
+    half_width = math.tan(math.radians(view.fov / 2)) * math.exp(chance.uniform(-0.55, 0.15))
+    turn = rotation(chance.uniform(0, math.tau), math.radians(pitch), math.radians(chance.normal(0, 2.5)))
+    return Lens.face(size, 2 * math.atan(half_width)), turn
+
+
+def _shaken_crop(view: Crop, chance: np.random.Generator) -> Crop:
+    if chance.random() < 0.4:
+        return view
+    across, down = np.minimum(chance.uniform(0.6, 1) * chance.uniform(0.9, 1.1, 2), 1)
+    left = view.left + chance.uniform(0, 1 - across) * view.width
+    top = view.top + chance.uniform(0, 1 - down) * view.height
+    return Crop(left, top, across * view.width, down * view.height)
+
+
+def _smooth_maps(panorama: Lens, lens: Lens, turn: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+    """OpenCV's maps for a view, interpolated from every eighth pixel. None near a pole, where they bend."""
+    nodes = (np.arange(math.ceil(lens.width / _MAP_STEP) + 2) - 0.5) * _MAP_STEP
+    x, y = panorama.project(lens.unproject(nodes[None], nodes[:, None]) @ turn.T)
+    if np.abs(y / panorama.height - 0.5).max() > 0.4:
+        return None
+    middle = x[len(x) // 2, len(x) // 2]
+    x -= np.round((x - middle) / panorama.width) * panorama.width
+    inner = slice(_MAP_STEP, _MAP_STEP + lens.width)
+    across, down = (
+        cv2.resize((part - 0.5).astype(np.float32), None, fx=_MAP_STEP, fy=_MAP_STEP)[inner, inner]
+        for part in (x, y)
+    )
+    return across, down
