@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from ..core.sphere import Point, direction
+from ..core.sphere import Point, angles, direction
 from .building.site import Opening, Site
 from .building.walls import UPPER_STOREY
 from .chance import pick
@@ -27,7 +27,10 @@ def light(site: Site, lit: set[Room]) -> tuple[Daylight, list[Lamp], float]:
     rng, settings = site.dice("lighting"), site.settings.lighting
     sky = settings.daylight.sample(rng) * SKY_RADIANCE
     sunny, elevation = rng.random() < settings.sun_share, math.radians(settings.sun_elevation.sample(rng))
-    x, y, z = direction(rng.uniform(0, math.tau), elevation).tolist()
+    # A sun on the side of some window of the main room throws patches where the cameras see them.
+    windows = [o for o in site.openings if o.boundary.room is site.focus and o.boundary.face.outer]
+    outwards = pick(rng, [float(angles(-o.frame[:3, 1])[0]) for o in windows] or [0.0])
+    x, y, z = direction(outwards + rng.uniform(-1.7, 1.7), elevation).tolist()
     blue = rng.uniform(0.3, 1) if sunny else rng.uniform(0, 0.25)
     hdris = find_files(settings.hdris, (".hdr", ".exr"), "lighting.hdris")
     daylight = Daylight(

@@ -28,6 +28,7 @@ from .walk import walk
 
 ATTEMPTS = 200
 GLIMPSED = 0.35  # detail of the rooms that hold no still camera
+CROWDED = 1.3  # detail of a room that is there for its look-alikes
 _DECK = 8
 
 
@@ -53,7 +54,8 @@ def plan_scene(job: Job, index: int) -> Plan:
     lit = {viewpoint.room for viewpoint in viewpoints}
     elements = [*site.elements, *enclose(site)]
     for room in (room for room in site.rooms if room.kind != "shaft"):
-        elements += furnish(room, settings, stage, dice, 1.0 if room in lit else GLIMPSED)
+        detail = CROWDED if scenario == "empty_structure" else 1.0 if room in lit else GLIMPSED
+        elements += furnish(room, settings, stage, dice, detail)
     elements += surroundings(site.shell, dice) if scenario != "empty_structure" else []
     height = settings.cameras.height.sample(dice("camera height"))
     elements += _rig(job, dice("rig"), height)

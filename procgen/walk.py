@@ -14,12 +14,14 @@ from .viewpoints import Viewpoint
 CELL = 0.08  # metres
 SHOULDER = 0.22  # least distance from the camera to anything solid
 COMFORT = 0.65  # distance that a walker keeps where there is space
+LINTEL_GAP = 0.15  # The camera is carried low enough to pass under every door head.
 
 Cell = tuple[int, int]
 
 
 def walk(site: Site, start: Viewpoint, height: float) -> list[Shot]:
     rng, settings = site.dice("walk"), site.settings.walk
+    height = min([height, *(opening.hole.y1 - LINTEL_GAP for opening in site.openings if opening.passable)])
     times = np.arange(settings.frames) / settings.fps
     travelled = times * settings.speed.sample(rng)
     path = _route(site, start, travelled[-1] + 1, rng)

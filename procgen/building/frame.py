@@ -1,13 +1,11 @@
-"""Where the columns, their beams and the stairs go."""
-
-import math
+"""Where the columns and the stairs go."""
 
 import numpy as np
 
 from ..parts import columns, stairs
 from ..plan import Element, Piece
 from ..rooms import Rect, Room
-from ..shapes import boxes, placement
+from ..shapes import placement
 from .site import SLAB, NoRoom, Site
 from .walls import wall_surface
 
@@ -50,7 +48,7 @@ class Grid:
         self.site, self.required = site, site.scenario == "column_grid"
         self.style = columns.sample_style(rng, settings)
         self.spacing = (settings.spacing.sample(rng), settings.spacing.sample(rng))
-        present, self.beams = rng.random() < settings.grid_share, rng.random() < 0.55
+        present = rng.random() < settings.grid_share
         self.clear_span = rng.random() < 0.4 and not self.required
         rooms = [
             room for room in site.rooms if room.kind != "shaft" and (rng.random() < 0.6 or room is site.focus)
@@ -90,8 +88,6 @@ class Grid:
                     footprint = Rect(x - half_x, y - half_y, x + half_x, y + half_y)
                     if room.fits(footprint):
                         self._stand(room, "column", pieces, placement(x, y), footprint, None)
-            if self.beams and room.height > 2.75:
-                self._add_beams(room)
         present = {mark.class_name for mark in self.site.landmarks if mark.room is self.site.focus}
         if self.required and not {"column", "wall_column"} <= present:
             raise NoRoom(
@@ -112,14 +108,3 @@ class Grid:
         self.site.add(
             Element(name, "part", tuple(pieces), spot, name), room, np.array(footprint.centre), facing
         )
-
-    def _add_beams(self, room: Room) -> None:
-        half = self.style.width / 2 - 0.01
-        drop = min(room.height - room.headroom, 0.2 + 0.04 * math.sqrt(self.spacing[1]) * room.height / 2)
-        runs = [Rect(x - half, room.clear.y0, x + half, room.clear.y1) for x in self.lines(room, 0)]
-        runs = [run for run in runs if not any(map(run.meets, self.site.stairwells))]
-        if runs:
-            low = [(run.x0, run.y0, room.height - drop) for run in runs]
-            beams = boxes(low, [(run.x1, run.y1, room.height) for run in runs])
-            surface = f"ceiling#{room.number}" if self.style.boarded else "concrete"
-            self.site.elements.append(Element("beams", "overhead", (Piece(beams, surface),)))
