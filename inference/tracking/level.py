@@ -4,19 +4,17 @@ Unlike a chain of frame-to-frame rotations, this does not drift.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
-from ...core.sphere import Lens, angles, direction, rotation
+from ...core.sphere import Lens, angles, rotation
 
 HELMET = math.radians(-45)  # Below this latitude the picture shows the operator.
-_CELL = 4  # pixels that share one estimate of an edge's direction
-_MOST_EDGES = 2500
-_FEWEST_EDGES = 60
+_FEWEST_VOTES = 40
 _BINS = 90
 
 
@@ -29,18 +27,29 @@ class Level:
     square: bool = False
 
 
+def blend(seen: Level, carried: np.ndarray, trust: float) -> Level:
+    """Mix the lean that the edges show with the one carried over from the last frame, which is steadier.
+
+    `carried` (3, 3) takes the seen level frame to the carried one, with no yaw. `trust` is the edges' share.
+    """
+    lean = Rotation.from_matrix(carried).as_rotvec()
+    # One frame whose edges mislead, as under a stair, must not tip the camera over.
+    share = min(trust, 0.02 / max(float(np.linalg.norm(lean)), 1e-9))
+    return replace(seen, matrix=Rotation.from_rotvec((1 - share) * lean).as_matrix() @ seen.matrix)
+
+
 def find_level(grey: np.ndarray) -> Level:
     """From a uint8 panorama whose camera leans by up to about 25°."""
     normals = _edge_normals(grey)
     matrix = np.eye(3)
-    if len(normals) < _FEWEST_EDGES:
+    if len(normals) < _FEWEST_VOTES:
         return Level(matrix)
     for tolerance in (0.25, 0.15, 0.1, 0.06, 0.04, 0.03):
         matrix = _align(normals, matrix, np.eye(3)[2:], tolerance)
     levelled = normals @ matrix.T
     lean = np.abs(levelled[:, 2])
     # Edges of random direction would put a quarter as many in the narrow band as in the wide one.
-    upright = np.sum(lean < 0.03) > max(_FEWEST_EDGES / 2, 0.4 * np.sum(lean < 0.12))
+    upright = np.sum(lean < 0.03) > max(_FEWEST_VOTES / 2, 0.4 * np.sum(lean < 0.12))
     if not upright:
         return Level(np.eye(3))
     heading = _wall_heading(levelled[(lean > 0.15) & (lean < 0.98)])
@@ -53,25 +62,17 @@ def find_level(grey: np.ndarray) -> Level:
 
 
 def _edge_normals(grey: np.ndarray) -> np.ndarray:
-    """Unit normals (N, 3) of the great circles along the clearest edges."""
+    """Unit normals (N, 3) of the great circles along straight edges. A long edge is listed many times."""
     height, width = grey.shape
-    top, bottom = height // 8 // _CELL * _CELL, int(height * (0.5 - HELMET / math.pi)) // _CELL * _CELL
-    band = cv2.GaussianBlur(grey[top:bottom, : width // _CELL * _CELL].astype(np.float32), (5, 5), 1.0)
-    across, down = cv2.Scharr(band, -1, 1, 0), cv2.Scharr(band, -1, 0, 1)
-    xx, xy, yy = (
-        cv2.resize(product, None, fx=1 / _CELL, fy=1 / _CELL, interpolation=cv2.INTER_AREA)
-        for product in (across * across, across * down, down * down)
-    )
-    contrast = np.sqrt((xx - yy) ** 2 + 4 * xy**2)
-    row, column = np.nonzero((contrast > 0.9 * (xx + yy)) & (contrast > 900))
-    clearest = np.argsort(-contrast[row, column])[:_MOST_EDGES]
-    row, column = row[clearest], column[clearest]
-    slant = np.arctan2(2 * xy[row, column], (xx - yy)[row, column]) / 2
-    lens = Lens("equirectangular", width, height)
-    longitude, latitude = angles(lens.unproject((column + 0.5) * _CELL, (row + 0.5) * _CELL + top))
-    east, north = direction(longitude + math.pi / 2, 0.0), direction(longitude, latitude + math.pi / 2)
-    normals = east * (np.cos(slant) / np.cos(latitude))[:, None] - north * np.sin(slant)[:, None]
-    return normals / np.linalg.norm(normals, axis=1, keepdims=True)
+    top, bottom = height // 8, int(height * (0.5 - HELMET / math.pi))
+    segments = cv2.createLineSegmentDetector(cv2.LSD_REFINE_NONE, 0.65, 0.6, 1.0).detect(grey[top:bottom])[0]
+    if segments is None:
+        return np.empty((0, 3))
+    x, y = np.reshape(segments, (-1, 2, 2)).T + 0.5
+    normals = np.cross(*Lens("equirectangular", width, height).unproject(x, y + top))
+    lengths = np.linalg.norm(normals, axis=1)
+    votes = np.minimum((lengths / 0.07) ** 1.5, 20).astype(int)
+    return normals.repeat(votes, axis=0) / lengths.repeat(votes)[:, None]
 
 
 def _align(normals: np.ndarray, matrix: np.ndarray, axes: np.ndarray, tolerance: float) -> np.ndarray:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 from scipy.signal import argrelmax
@@ -128,7 +129,7 @@ def _facing(level: np.ndarray) -> float:
 
 
 def _along_walls(heading: float, stations: Sequence[Station]) -> float:
-    """Take out the drift, if the walls run as they did when they were last seen."""
-    walls = next((station.heading for station in reversed(stations) if station.square), heading)
-    drift = math.remainder(heading - walls, QUARTER)
-    return heading - drift if abs(drift) < math.radians(3) else heading
+    """Take out some of the drift, by the first frames in which the walls ran as they do now."""
+    drifts = (math.remainder(heading - station.heading, QUARTER) for station in stations if station.square)
+    alike = list(islice((drift for drift in drifts if abs(drift) < math.radians(3)), 20))
+    return heading - 0.2 * sum(alike) / max(len(alike), 5)

@@ -5,13 +5,12 @@ from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from ...core.coverage import AnyLens, Coverage, PartialLens
 from ...core.reproject import reproject
 from ...core.sphere import Lens, Projection, angles, rotation
 from .features import WIDTH, Features, find_features, match, shrink
-from .level import Level, find_level
+from .level import Level, blend, find_level
 from .motion import Motion, find_motion, find_turn, triangulate
 from .stride import LENGTHS, carried_odds, corner_odds, floor_odds, floor_view
 
@@ -94,11 +93,9 @@ class Odometer:
         first: np.ndarray,
         second: np.ndarray,
     ) -> Step:
-        yaw, level = float(angles(motion.turn[:, 1])[0]), frame.level
-        if not level.upright:
-            # The lean is handed on from frame to frame, and fades so that its errors do not pile up.
-            lean = Rotation.from_matrix(rotation(-yaw) @ motion.turn).as_rotvec()
-            level = Level(Rotation.from_rotvec(0.95 * lean).as_matrix())
+        yaw = float(angles(motion.turn[:, 1])[0])
+        # Without edges the lean fades, so that its errors do not pile up.
+        level = blend(frame.level, rotation(-yaw) @ motion.turn, 0.3 if frame.level.upright else 0.03)
         odds, moved_on = None, self._projection == "perspective" or len(first) < 60
         if motion.travel is not None:
             to_key = motion.turn @ frame.level.matrix

@@ -19,8 +19,7 @@ UNCONFIRMED = "unconfirmed"
 
 USUAL_HEIGHT = 1.7  # metres, for a camera on a helmet or held up
 HEIGHT_LIMITS = (0.2, 5.0)
-_CONFIRMED = 1.0  # The scores of an object's sightings, at one a second, must add up to this.
-_SURE = 0.75  # One sighting with this score is enough.
+_CONFIRMED = 0.8  # The squared scores of an object's sightings, at one a second, must add up to this.
 _WORST_ERROR = 1.5  # metres; an object known less well than this gets no position
 
 
@@ -88,7 +87,7 @@ def survey_of(
     for owner in dict.fromkeys(owners.tolist()):
         own = seen[owners == owner]
         votes = own.votes()
-        if own.scores.sum() * worth >= _CONFIRMED or own.scores.max() >= _SURE or len(own) == len(stations):
+        if np.sum(own.scores**2) * worth >= _CONFIRMED or 2 * len(own) > len(stations):
             names[owner] = max(votes, key=votes.__getitem__)
             foot, head = layout.states[owner, 2:]
             if class_key(names[owner]) in DOORWAYS and len(own) >= 3 and abs(foot) < 0.15:

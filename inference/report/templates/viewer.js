@@ -169,8 +169,11 @@ class Viewer {
     pen.beginPath();
     for (const [u, v] of [[-margin, -margin], [1 + 2 * margin, -margin], [-margin, 1 + 2 * margin]]) pen.lineTo(u * across, v * down);
     pen.clip();
+    // At the sheet's sides the other side goes underneath, one pixel in, to close the seam.
+    const { width } = this.sheet;
+    if (x < 1.5 * Math.abs(across)) pen.drawImage(this.sheet, 1 - width - x, -y);
+    if (x > width - 1.5 * Math.abs(across)) pen.drawImage(this.sheet, width - 1 - x, -y);
     pen.drawImage(this.sheet, -x, -y);
-    if (x === 0 || x + 1 > this.sheet.width) pen.drawImage(this.sheet, x ? 0 : -this.sheet.width, -y);
     pen.restore();
   }
 
