@@ -127,7 +127,7 @@ def table(dataset: Dataset, model: Segmenter, yaws: Sequence[float], most: int |
     scores = {key: scorer.result(resamples=0).map50 for key, scorer in scorers.items()}
     rows = {}
     for name, (_, _, thresholds) in METHODS.items():
-        best = max(thresholds, key=lambda threshold: scores[name, 0, threshold])  # noqa: B023
+        best = max(thresholds, key=lambda threshold: scores[name, 0, threshold])
         by_yaw = [scores[name, yaw, best] for yaw in (0, *yaws) if (name, yaw, best) in scores]
         row = {
             "truth_as_detections": scores.get((name, "truth", LOWEST)),

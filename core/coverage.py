@@ -1,4 +1,4 @@
-"""What a 360° camera's file shows: all of the sphere, a crop of it, or something that must be exported first."""
+"""What a 360° camera's file shows: the sphere, a crop of it, or something that must be exported first."""
 
 import math
 import re
@@ -128,7 +128,7 @@ def refuse_unstitched(path: Path, pixels: np.ndarray) -> None:
     grey = cv2.resize(pixels[::step, ::step], (128, 128), interpolation=cv2.INTER_AREA).mean(axis=2)
     if 1.7 < width / height < 2.1 and _has_two_discs(grey, width / height):
         raise dual_fisheye_error(path)
-    over_under = width == height and _are_twins(grey[:64], grey[64:])
+    over_under = 0.98 < width / height < 2.05 and _are_twins(grey[:64], grey[64:])
     if over_under or (width == 4 * height and _are_twins(grey[:, :64], grey[:, 64:])):
         raise stereo_error(path)
 

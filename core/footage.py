@@ -217,7 +217,5 @@ def _stills_in(folder: Path, note: Note) -> tuple[Still, ...]:
             cameras.refuse_raw_file(file)
         raise UserError(f"{folder} holds no JPEG, PNG, WebP, TIFF or BMP images. Export some into it.")
     if left_out := videos + others:
-        note(
-            f"Only the images in {folder} are read: {len(left_out)} other files, such as {left_out[0].name}, are not."
-        )
+        note(f"Only the images in {folder} are read, not {left_out[0].name} or other such files.")
     return tuple(Still(file.relative_to(folder).as_posix(), file) for file in images)

@@ -18,7 +18,8 @@ _STEPS = 4096  # Table entries for each unit of white
 
 def tone_map(signal: np.ndarray, transfer: int) -> np.ndarray:
     """uint8 sRGB from uint16 BT.2020 RGB (height, width, 3) that is coded with a curve in `TRANSFERS`."""
-    return _display_table()[cv2.transform(_light_table(transfer)[signal], _TO_SRGB_PRIMARIES)]
+    light = cv2.transform(_light_table(transfer)[signal], _TO_SRGB_PRIMARIES)
+    return _display_table()[np.asarray(light, np.uint16)]
 
 
 @cache

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
@@ -69,7 +70,8 @@ def write_image(path: Path | str, pixels: np.ndarray, quality: int = 92) -> None
     if path.suffix.lower() not in IMAGE_SUFFIXES:
         raise UserError(f"{path} is not the name of an image. End it with .png or .jpg.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    options = {"quality": quality} if path.suffix.lower() in (".jpg", ".jpeg", ".webp") else {}
+    # Pillow refuses a quality for a TIFF, and the other lossless formats ignore it.
+    options: dict[str, Any] = {} if path.suffix.lower() in (".tif", ".tiff") else {"quality": quality}
     with atomic(path) as scratch:
         Image.fromarray(pixels).save(scratch, **options)
 
@@ -107,7 +109,7 @@ def _orientation(image: Image.Image) -> int:
     if image.format == "PNG" and not {"exif", "Raw profile type exif", "xmp"} & image.info.keys():
         return 1
     tag = image.getexif().get(ExifTags.Base.Orientation)
-    return tag if tag in range(1, 9) else 1
+    return int(tag) if tag and tag in range(1, 9) else 1
 
 
 @contextmanager

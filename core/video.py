@@ -71,11 +71,12 @@ def read_video(
         for packet in _packets(container, stream, faults):
             if packet is None and fed < due:
                 break
-            time = math.inf if packet is None or packet.pts is None else (packet.pts - start) * unit
-            if time < math.inf:
+            time, key = math.inf, False
+            if packet is not None and packet.pts is not None:
+                time, key = (packet.pts - start) * unit, packet.is_keyframe
                 reached = max(reached, time + (packet.duration or 0) * unit)
-            # Packets are decoded only once a wanted frame depends on them. A key frame spares those before it.
-            if held and time <= due + 2 * _EARLY and packet.is_keyframe:
+            # Packets are decoded only once a wanted frame needs them. A key frame spares those before it.
+            if held and key and time <= due + 2 * _EARLY:
                 held.clear()
                 stream.codec_context.flush_buffers()
             held.append(packet)
@@ -118,14 +119,14 @@ def write_video(path: Path, frames: Iterable[np.ndarray], fps: float, crf: int =
 
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[Any, Any]]:
-    import av
+    import av.error
 
     if path.stat().st_size == 0:
         raise UserError(f"{path} is empty. Copy it from the camera again.")
     try:
         options = {"format_whitelist": _CONTAINERS}
         container = av.open(str(path.resolve()), container_options=options, metadata_errors="replace")
-    except av.FFmpegError as error:
+    except av.error.FFmpegError as error:
         with path.open("rb") as file:
             if file.read(8)[4:] == b"ftyp":
                 raise UserError(
@@ -155,7 +156,7 @@ def _duration(container: Any, stream: Any) -> float | None:
 
 def _packets(container: Any, stream: Any, faults: list[Exception]) -> Iterator[Any]:
     """Every packet that can be read, and then None, which drains the decoder."""
-    import av
+    import av.error
 
     try:
         for packet in container.demux(stream):
@@ -163,17 +164,17 @@ def _packets(container: Any, stream: Any, faults: list[Exception]) -> Iterator[A
                 faults[:] = [EOFError()]
             elif packet.size:
                 yield packet
-    except av.FFmpegError as error:
+    except av.error.FFmpegError as error:
         faults[:] = [error]
     yield None
 
 
 def _decode(stream: Any, packet: Any, faults: list[Exception]) -> list[Any]:
-    import av
+    import av.error
 
     try:
         return stream.codec_context.decode(packet)
-    except av.FFmpegError as error:
+    except av.error.FFmpegError as error:
         faults[:] = [error]
         return []
 

@@ -44,7 +44,7 @@ class Journal:
             frame = next(frames, None)
             if frame is None or _fingerprint(frame) != fingerprint:
                 raise UserError(
-                    f"{self._out} holds an unfinished run on other footage (it differs at {picture.file_name}). "
+                    f"{self._out} holds an unfinished run on other footage, from {picture.file_name} on. "
                     f"Give the same input to resume it, {_START_AFRESH}."
                 )
             yield frame, picture
@@ -62,7 +62,7 @@ def _fingerprint(frame: Frame) -> int:
 
 @contextmanager
 def open_journal(out: Path, settings: Mapping[str, Any]) -> Iterator[Journal]:
-    """The journal of a run with these settings, new or resumed. It is removed once the block has succeeded."""
+    """The journal of a run with these settings, new or resumed. It is removed when the block succeeds."""
     folder = out / PROGRESS
     folder.mkdir(exist_ok=True)
     try:

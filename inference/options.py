@@ -42,7 +42,7 @@ class Options:
     """Take a folder's images, in the order of their names, as one walk at `fps` frames a second."""
     tracker: str = "sphere"
     camera_height: float | None = None
-    """Metres from the floor to the lens, which sets the scale of the plan. None judges it from the doorways."""
+    """Metres from the floor to the lens, which scales the plan. None judges it from the doorways."""
 
     def __post_init__(self) -> None:
         if self.threshold is not None and not 0 <= self.threshold <= 1:

@@ -62,11 +62,13 @@ def segment(
     with open_journal(out, settings) as journal:
         if journal.length:
             note(f"Resuming {out}, where {journal.length} frames are done.")
+        seconds = None
         found = itertools.chain(
             journal.replay(frames), _new_pictures(frames, segmenter, adjust, out, footage, journal)
         )
         for frame, picture in tqdm(found, "Segmenting", footage.count, unit="frame", disable=None):
             walks.follow(frame, picture.instances)
+            seconds = frame.time
         for text in walks.finish():
             remember(text)
 
@@ -80,14 +82,14 @@ def segment(
         write_dataset(out, classes, pictures("Annotations"), "segment", source=title, notes=notes, **settings)
         objects = write_report(out, classes, pictures("Report"), title, notes)
         if overlays and footage.kind == "video":
-            write_overlay_video(out, pictures("Overlay"), footage.fps)
+            write_overlay_video(out, pictures("Overlay"), (journal.length - 1) / seconds if seconds else 1)
         elif overlays:
             write_overlay_images(out, pictures("Overlays"))
     return Summary(out, journal.length, objects, tuple(notes))
 
 
 def _readable_frames(footage: Footage) -> Iterator[Frame]:
-    """Reads the first frame at once, so that footage of the wrong kind is refused before anything is written."""
+    """Reads the first frame at once, so that the wrong kind of footage is refused before any writing."""
     frames = footage.frames(skip_unreadable=True)
     first = next(frames, None)
     if first is None:

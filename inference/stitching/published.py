@@ -4,7 +4,7 @@ Each face's masks are painted back by nearest neighbour. Fragments whose dilated
 whatever their class, and the class is a vote weighted by score × area on the face.
 """
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -65,7 +65,7 @@ def stitch(
         for class_scores, logits in zip(seen.class_scores, seen.mask_logits, strict=True):
             if (score := float(class_scores.max())) >= threshold:
                 on_face = (cv2.resize(logits, (size, size)) > 0).astype(np.uint8)
-                name, painted = classes[class_scores.argmax()], view.paint(on_face, lens)
+                name, painted = classes[int(class_scores.argmax())], view.paint(on_face, lens)
                 if painted.any():
                     fragments.append(Fragment.of(face, name, score, on_face, painted, wraps(lens)))
     return merge_touching(fragments)
@@ -84,7 +84,7 @@ def merge_touching(fragments: Sequence[Fragment]) -> tuple[Instance, ...]:
 
 
 def _merge(fragments: list[Fragment]) -> Instance:
-    votes: dict[str, float] = Counter()
+    votes: dict[str, float] = defaultdict(float)
     for fragment in fragments:
         votes[fragment.class_name] += fragment.score * fragment.face_area
     mask = Mask.of_coco(rle.merge([fragment.mask.coco() for fragment in fragments]))

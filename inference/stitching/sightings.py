@@ -94,7 +94,7 @@ def group(sightings: Sequence[Sighting], grid: Grid) -> list[list[Sighting]]:
     either = in_view_of + in_view_of.T - shared
     agreement = shared / np.maximum(either, 1)
 
-    # A sliver can fill its corner of the overlap just as its neighbour does, so it counts for less and goes last.
+    # A sliver agrees with whatever fills the same corner, so it counts for less and goes last.
     areas = shared.diagonal()
     evidence = np.minimum(either / np.maximum(areas[:, None], areas), 1)
     classes = np.array(
