@@ -76,7 +76,7 @@ def _ranked(gaps: dict[str, Gap], foreign_share: float) -> list[Gap]:
     blur = gaps.get("sharpness")
     blurred = blur is not None and blur.too_low and blur.size > _HEAVY_BLUR
     if "content" in gaps and foreign_share > 0.5 and not blurred:
-        # The model knows a room when it is dark or grey. If it does not, light and colour are not the trouble.
+        # The model knows a dark or grey room. Where it knows none, light and colour are not the trouble.
         ranks["content"] = math.inf
     for (name, too_low), symptoms in _SYMPTOMS.items():
         cause = gaps.get(name)
@@ -84,7 +84,11 @@ def _ranked(gaps: dict[str, Gap], foreign_share: float) -> list[Gap]:
             continue
         for symptom in (gaps[other] for other in symptoms if other in gaps):
             pulled = symptoms[symptom.measure] in (0, -1 if symptom.too_low else 1)
-            if pulled and cause.clear >= symptom.clear and 2 * cause.size >= ranks[symptom.measure]:
+            if not pulled or 2 * cause.size < ranks[symptom.measure]:
+                continue
+            if symptom.clear and symptom.measure != "content":  # Other measures of pixels bear the cause out.
+                gaps[name] = replace(gaps[name], clear=True)
+            if gaps[name].clear >= symptom.clear:
                 ranks[symptom.measure] = min(ranks[symptom.measure], 0.99 * ranks[name])
                 gaps[symptom.measure] = replace(symptom, follows_from=symptom.follows_from or cause.title)
     return sorted(gaps.values(), key=lambda gap: (not gap.clear, -ranks[gap.measure]))
@@ -108,7 +112,9 @@ def _content_gap(findings: Findings, settings: Mapping[str, Any]) -> Gap | None:
         f"KID is {kid.value:.3g}, and {findings.foreign_share:.0%} of synthetic views resemble no real one "
         "(5% of real views resemble no other). The galleries show what is missing."
     )
-    steps = (*changes(LEVERS["content"], True, size, settings), *(Change(name, "add") for name in OWN_FILES))
+    sparse = findings.pixels["edge_density"].size < 0  # Otherwise more clutter would widen another gap.
+    levers = (LEVERS["sparse_content"] if sparse else ()) + LEVERS["content"]
+    steps = (*changes(levers, True, size, settings), *(Change(name, "add") for name in OWN_FILES))
     clear = not (kid.chance >= _CHANCE / 2 or kid.value <= kid.halves.high)
     return Gap("content", "The content is unlike the real set's", evidence, True, size, clear, steps)
 

@@ -77,9 +77,7 @@ def compare(
 def _open(path: Path | str, options: Options, note: Note) -> Footage:
     footage = open_footage(path, options.fps, options.projection, note)
     if footage.count and footage.count > options.limit:
-        note(
-            f"{path} has {footage.count} pictures, of which {options.limit} are compared. --limit changes that."
-        )
+        note(f"{path} has {footage.count} pictures, and --limit compares {options.limit} of them.")
     return thinned(footage, options.limit)
 
 
@@ -93,7 +91,7 @@ def _framing(inputs: list[Footage], options: Options, note: Note) -> Framing:
     framing = choose_framing(lenses, options.resolution, options.photo_fov)
     if any(is_photograph(lens) for side in lenses for lens in side):
         note(
-            f"Photographs are taken to span {options.photo_fov:g}° along their long side, so all views are cut "
+            f"Photographs are taken to span {options.photo_fov:g}° along their long side, so views are cut "
             f"to {framing.degrees}°. Give --photo-fov if their lens is wider or narrower."
         )
     if framing.side < options.resolution:

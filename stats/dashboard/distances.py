@@ -9,6 +9,7 @@ from .resampling import Resampler, Statistic
 from .sides import unit
 
 _PAIRS_AT_ONCE = 1 << 22
+_COPY_DISTANCE = 0.05  # Views of different places are rarely nearer than 0.15.
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,9 @@ def kernel(products: np.ndarray, width: int) -> np.ndarray:
     return base * base * base
 
 
-def kid(features: np.ndarray, resampler: Resampler) -> Statistic:
+def kid(features: np.ndarray, captures: np.ndarray, resampler: Resampler) -> Statistic:
     """The unbiased squared MMD. Pairs within one capture are left out, as a view's pair with itself is."""
-    members, captures = resampler.members, resampler.captures
+    members = resampler.members
     sums, pairs = np.zeros((2, members.shape[0], members.shape[0]))  # pyright: ignore[reportOptionalSubscript]
     for rows in _chunks(len(features), len(features)):
         apart = captures[:, None] != captures[rows]
@@ -42,6 +43,16 @@ def kid(features: np.ndarray, resampler: Resampler) -> Statistic:
         return (first @ sums * second).sum(axis=1) / (first @ pairs * second).sum(axis=1)
 
     return lambda first, second: mean(first, first) + mean(second, second) - 2 * mean(first, second)
+
+
+def shared_captures(neighbours: Neighbours, real_count: int, resampler: Resampler) -> np.ndarray:
+    """Each view's capture, where a copy of a real view counts under the original's.
+
+    Otherwise pictures that are on both sides would pull KID far below zero.
+    """
+    copies = neighbours.real_distance < _COPY_DISTANCE
+    copies[:real_count] = False
+    return np.where(copies, resampler.captures[neighbours.real_view], resampler.captures)
 
 
 def centroid_cosine(features: np.ndarray, resampler: Resampler) -> Statistic:

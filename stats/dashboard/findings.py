@@ -52,7 +52,8 @@ def measure(real: Side, synthetic: Side, seed: int = 0) -> Findings:
     count = len(real.features)
     neighbours = distances.find_neighbours(features, count, resampler)
     remoteness = np.where(np.isfinite(neighbours.real_distance), neighbours.real_distance, 1)
-    kid = resampler.estimate(distances.kid(features, resampler))
+    captures = distances.shared_captures(neighbours, count, resampler)
+    kid = resampler.estimate(distances.kid(features, captures, resampler))
     return Findings(
         real,
         synthetic,

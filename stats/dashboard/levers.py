@@ -51,6 +51,9 @@ LEVERS: dict[str, tuple[Lever, ...]] = {
     "edge_density": (
         Lever("surfaces.contrast", 1, 0.1),
         Lever("clutter.density", 2.5, 0.2),
+        Lever("clutter.overhead", 2.5, 0.2),
+        Lever("clutter.wall_dressing", 2.5, 0.2),
+        Lever("clutter.litter", 2.5, 0.1),
         Lever("surfaces.wear", 1, 0.1),
     ),
     "sharpness": (
@@ -71,10 +74,12 @@ LEVERS: dict[str, tuple[Lever, ...]] = {
         Lever("effects.warmth", 0.6, -0.4),
         Lever("lighting.lamp_temperature", 3000, 7000, inverse=True),
     ),
-    "content": (
+    "content": (Lever("surfaces.odd_wall_share", 0.5, None),),
+    "sparse_content": (
         Lever("clutter.density", 2.5, None),
         Lever("surfaces.wear", 1, None),
-        Lever("surfaces.odd_wall_share", 0.5, None),
+        Lever("clutter.overhead", 2.5, None),
+        Lever("clutter.litter", 2.5, None),
     ),
 }
 OWN_FILES = ("surfaces.textures", "clutter.props")

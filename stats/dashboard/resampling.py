@@ -81,7 +81,7 @@ class Resampler:
         return Estimate(value, max(value - reach, floor), value + reach, float(chance), yardstick)
 
     def _error(self, statistic: Statistic) -> tuple[float, float]:
-        """The standard error with Welch's degrees of freedom, since plain percentiles of few are too close."""
+        """The standard error and Welch's degrees of freedom: percentiles of few captures are too close."""
         sizes = np.array(self.sizes)
         if sizes.min() < 2:
             return np.nan, np.nan

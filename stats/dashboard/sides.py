@@ -26,7 +26,7 @@ _NEIGHBOURS_ALIKE = 0.6
 
 @dataclass(frozen=True)
 class Side:
-    """A row for each view. `shots` holds a view's picture, and `rows` its place among that picture's views."""
+    """A row for each view. `shots` holds its picture, and `rows` its place among that picture's views."""
 
     shots: Sequence[Shot]
     rows: np.ndarray
