@@ -1,10 +1,12 @@
 """A contact sheet: a dataset's pictures with their labels drawn on, captions and a legend."""
 
+import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -78,7 +80,7 @@ def contact_sheet(dataset: Dataset, pictures: Sequence[Picture], width: int = 16
         draw.text((x + 20, y), text, _INK if counts[name] else _FAINT, _font(14))
     for picture, (x, y, across, down) in zip(pictures, boxes, strict=True):
         sheet.paste(labelled_tile(_pixels(dataset, picture), picture.instances, across, down), (x, y))
-        name = PurePosixPath(picture.file_name).name
+        name = _plain(picture.file_name.removeprefix("images/"))
         heading = _shortened(picture.scenario or "", across)
         indent = _font(13).getlength(heading + "  ") if heading else 0
         draw.text((x, y + down + 4), heading, _INK, _font(13))
@@ -94,10 +96,10 @@ def labelled_tile(image: np.ndarray, instances: Sequence[Instance], width: int, 
     draw = ImageDraw.Draw(tile)
     taken: list[tuple[float, float, float, float]] = []
     for instance in sorted((i for i in shrunk if i.mask.area), key=lambda i: -i.mask.area):
-        text = instance.class_name + ("" if instance.score is None else f" {instance.score:.2f}")
+        text = _plain(instance.class_name) + ("" if instance.score is None else f" {instance.score:.2f}")
         across, down = _font(11).getlength(text) + 6, 14
         x, y = _anchor(instance.mask)
-        left, top = max(0, min(x - across / 2, width - across)), max(0, min(y - down / 2, height - down))
+        left, top = max(0, min(x - across / 2, width - across)), max(0, min(y - down, height - down))
         if not any(left < b[2] and b[0] < left + across and top < b[3] and b[1] < top + down for b in taken):
             taken.append((left, top, left + across, top + down))
             colour = class_colour(instance.class_name)
@@ -151,13 +153,18 @@ def _legend_places(
     """Each class with its text and place, and the y at which the legend ends."""
     places, x, y = [], _MARGIN, _MARGIN + _LINE + 4
     for name in classes:
-        text = f"{name}  {counts[name]:,}"
+        text = f"{_plain(name)}  {counts[name]:,}"
         across = round(_font(14).getlength(text)) + 42
         if x > _MARGIN and x + across > width:
             x, y = _MARGIN, y + _LINE
         places.append((name, text, x, y))
         x += across
     return places, y + _LINE + 4
+
+
+def _plain(text: str) -> str:
+    """Pillow's own font, the only one on every machine, has no accents."""
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
 
 
 def _shortened(text: str, room: float) -> str:

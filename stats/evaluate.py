@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from .scores import Scores, score_pictures
 from .track_scores import TrackScores, score_tracks
 
 _SAME_MOMENT = 0.008  # Seconds: more than a container's rounding, and under half a frame at 60 a second.
+_FULL_CURVE = 0.05  # Predictions that score less add next to nothing to AP.
 
 Pair = tuple[Picture, Picture]
 
@@ -81,6 +82,11 @@ def evaluate(
         )
     if unknown:
         notes.append(f"{predicted} does not list these classes, so they score 0: {', '.join(unknown)}.")
+    if isinstance(threshold := found.info.get("threshold"), float) and threshold > _FULL_CURVE:
+        notes.append(
+            f"These predictions stop at a score of {threshold:g}, which lowers mAP. For a figure to compare "
+            f"with others, run `panosite segment` with --threshold {_FULL_CURVE}."
+        )
     scores = score_pictures(pairs, true.classes)
     if scores.map50_interval is None:
         notes.append("There is no interval, because all the images are of one capture.")
@@ -128,6 +134,10 @@ def _checked_pairs(
 ) -> tuple[list[Pair], list[str]]:
     matches = match_pictures(found.pictures, true.pictures)
     wanted = [k for k, picture in enumerate(true.pictures) if split in (None, picture.extra.get("split"))]
+    # A dataset of rendered walks holds several videos, and `segment` takes one at a time.
+    video = PurePosixPath(str(found.info.get("source"))).name
+    walk = [k for k in wanted if PurePosixPath(true.pictures[k].extra.get("video", "")).name == video]
+    wanted = walk or wanted
     if split and not wanted:
         raise UserError(f"{true.folder} marks no image as '{split}'. Leave out --split to score them all.")
     missing = [true.pictures[place] for place in wanted if place not in matches]

@@ -143,11 +143,12 @@ def _confusions(ious: np.ndarray, found: np.ndarray, true: np.ndarray) -> list[t
     rows, columns = np.nonzero(ious >= _OVERLAPS[0])
     free_rows, free_columns = set(range(len(found))), set(range(len(true)))
     pairs = []
-    for k in np.lexsort((-ious[rows, columns], found[rows] != true[columns])):
-        if rows[k] in free_rows and columns[k] in free_columns:
-            free_rows.remove(rows[k])
-            free_columns.remove(columns[k])
-            pairs.append((true[columns[k]], found[rows[k]]))
+    order = np.lexsort((-ious[rows, columns], found[rows] != true[columns]))
+    for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
+        if row in free_rows and column in free_columns:
+            free_rows.remove(row)
+            free_columns.remove(column)
+            pairs.append((true[column], found[row]))
     missed = [(true[column], BACKGROUND) for column in free_columns]
     return pairs + missed + [(BACKGROUND, found[row]) for row in free_rows]
 

@@ -75,13 +75,14 @@ def split_pictures(pictures: Sequence[Picture], seed: int = 0, shares: Shares = 
             sides |= {p: side for frame, side in zip(frames.values(), by_frame, strict=True) for p in frame}
         else:
             whole.append((name, places))
-    whole.sort(key=lambda group: _dealing_order(pictures, *group, seed))
-    no_test = given and "test" not in given.values()  # Then a few stray captures would not make one.
-    _deal([places for _, places in whole], sides, (*shares[:2], 0) if no_test else shares)
+    whole.sort(key=lambda group: _dealing_order(pictures, group[0], group[1], seed))
+    # Where the stated split has no test side, a few stray captures would not make one.
+    test_share = 0 if given and "test" not in given.values() else shares[2]
+    _deal([places for _, places in whole], sides, (shares[0], shares[1], test_share))
     if given and "validation" not in sides.values():
         _borrow_validation(pictures, sides, seed, shares)
-    members = (tuple(sorted(p for p in sides if sides[p] == side)) for side in (*SIDES, GAP))
-    return Split(next(members), next(members), next(members), next(members), tuple(leaks))
+    train, validation, test, gap = (tuple(sorted(p for p in sides if sides[p] == s)) for s in (*SIDES, GAP))
+    return Split(train, validation, test, gap, tuple(leaks))
 
 
 def _given_sides(pictures: Sequence[Picture]) -> dict[int, str]:

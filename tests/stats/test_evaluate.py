@@ -7,7 +7,9 @@ import pytest
 from panosite.cli.main import main
 from panosite.core.dataset import Instance, Picture, write_dataset
 from panosite.core.errors import UserError
+from panosite.core.footage import open_footage
 from panosite.core.masks import Mask
+from panosite.core.video import write_video
 from panosite.stats.evaluate import evaluate
 
 
@@ -59,6 +61,19 @@ def test_a_videos_frames_match_by_time(sides):
     found = [replace(p, time=p.time + 0.001) for p in walk(0.5, "images/walk_{:06}.jpg", 6)]
     summary = evaluate(*sides(found, walk(0.5, "images/scene_{}.jpg", 6))).summary()
     assert (summary["map"], summary["hota"], summary["idf1"], summary["images"]) == (1, 1, 1, 6)
+
+
+def test_a_real_video_is_scored_against_its_own_walk_alone(sides, tmp_path):
+    true = walk(1 / 3, "scene_{}.jpg", 7, extra={"video": "videos/walk.mp4"})
+    other = still("other.jpg", sequence="other", time=0, extra={"video": "videos/other.mp4"})
+    predicted, truth = sides([], [*true, other])
+    write_video(tmp_path / "walk.mp4", [np.full((16, 32, 3), 99, np.uint8)] * 7, 3)
+    frames = open_footage(tmp_path / "walk.mp4", fps=3).frames()
+    found = [frame.picture(picture.instances) for frame, picture in zip(frames, true, strict=True)]
+    write_dataset(tmp_path / "predicted", ["door"], found, "segment", source="walk.mp4", threshold=0.4)
+    result = evaluate(predicted, truth)
+    assert (result.scores.map, result.tracks.hota, result.images) == (1, 1, 7)
+    assert "--threshold 0.05" in result.notes[0]
 
 
 def test_frames_sampled_at_another_rate_are_not_matched_by_their_names(sides):

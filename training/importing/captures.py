@@ -108,14 +108,19 @@ def _join_identical(pictures: list[Picture], digests: Sequence[bytes], notes: No
     for place, digest in enumerate(digests):
         twins[digest].append(place)
     moved: dict[str, Picture] = {}
+
+    def leader(picture: Picture) -> Picture:
+        while picture.capture in moved:
+            picture = moved[picture.capture]
+        return picture
+
     for places in twins.values():
-        first, *others = sorted((pictures[place] for place in places), key=lambda p: p.sequence is None)
-        first = moved.get(first.capture, first)
+        first, *others = sorted((leader(pictures[k]) for k in places), key=lambda p: p.sequence is None)
         for other in others:
             if other.sequence is None and other.capture != first.capture:
                 notes.add("Identical files, kept on one side", f"{first.file_name} and {other.file_name}")
                 moved[other.capture] = first
-    return [_beside(p, moved[p.capture]) if p.capture in moved else p for p in pictures]
+    return [_beside(p, leader(p)) if p.capture in moved else p for p in pictures]
 
 
 def _beside(picture: Picture, twin: Picture) -> Picture:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ...core.dataset import Record, blamed_on, by_id, by_image, optional_number
 from ...core.masks import Mask
-from .labels import MEND, Export, LabelledImage, Notes, Shape, points_of, rectangle
+from .labels import MEND, Export, LabelledImage, Notes, Shape, class_name, points_of, rectangle
 from .source import Source, side_of
 
 
@@ -22,7 +22,7 @@ def read_coco(file: Path, content: Record, source: Source, notes: Notes) -> Expo
         names = {}
         for key, category in categories.items():
             if key in used or not _is_parent(category, categories):
-                names[key] = str(category["name"])
+                names[key] = class_name(category["name"])
             else:
                 notes.add("Unused parent categories, left out", category["name"])
         labelled = []

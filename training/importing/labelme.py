@@ -10,7 +10,7 @@ import numpy as np
 from ...core.dataset import Record, blamed_on
 from ...core.images import MAX_PIXELS, read_image
 from ...core.masks import Mask
-from .labels import MEND, Export, LabelledImage, Notes, Shape, points_of, rectangle
+from .labels import MEND, Export, LabelledImage, Notes, Shape, class_name, points_of, rectangle
 from .source import Source, side_of
 
 _CIRCLE = np.linspace(0, math.tau, 90, endpoint=False)
@@ -52,9 +52,11 @@ def _picture(
 
 
 def _shape(shape: Record, size: tuple[int, int] | None, scratch: Path) -> Shape:
-    name, group, points = str(shape["label"]), shape.get("group_id"), points_of(shape["points"])
+    name, group, points = class_name(shape["label"]), shape.get("group_id"), points_of(shape["points"])
     group = None if group is None else str(group)
-    kind = shape.get("shape_type") or "polygon"
+    kind = (shape.get("shape_type") or "polygon").strip().lower()
+    if kind in ("point", "points", "line", "linestrip"):
+        return Shape(name)
     if kind == "mask":
         return Shape(name, mask=_painted(shape["mask"], points[0], size, scratch), group=group)
     if kind == "rectangle":
@@ -62,8 +64,9 @@ def _shape(shape: Record, size: tuple[int, int] | None, scratch: Path) -> Shape:
     elif kind == "circle":
         radius = np.linalg.norm(points[1] - points[0])
         points = points[0] + radius * np.stack([np.cos(_CIRCLE), np.sin(_CIRCLE)], axis=1)
-    has_area = kind in ("polygon", "rectangle", "oriented_rectangle", "circle")
-    return Shape(name, (points,) if has_area else (), group=group)
+    elif kind not in ("polygon", "oriented_rectangle", "rotation"):
+        raise ValueError(f"the shape_type '{kind}' is unknown")
+    return Shape(name, (points,), group=group)
 
 
 def _painted(encoded: str, corner: np.ndarray, size: tuple[int, int] | None, scratch: Path) -> Mask:

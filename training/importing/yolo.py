@@ -7,7 +7,7 @@ import yaml
 from ...core.dataset import blamed_on
 from ...core.errors import UserError
 from ...core.names import name_parts
-from .labels import MEND, Export, LabelledImage, Notes, Shape, points_of, read_text, rectangle
+from .labels import MEND, Export, LabelledImage, Notes, Shape, class_name, points_of, read_text, rectangle
 from .source import Source, side_of
 
 _NAME_LISTS = ("classes.txt", "obj.names")
@@ -91,7 +91,7 @@ def _yaml_names(file: Path) -> dict[int, str]:
         if isinstance(names, str):
             raise ValueError("`names` is not a list")
         pairs = names.items() if isinstance(names, dict) else enumerate(names or ())
-        return {int(number): name.strip() for number, name in pairs}
+        return {int(number): class_name(name) for number, name in pairs}
 
 
 def _listed_sides(lists: list[Path], label_files: set[Path]) -> dict[str, str | None]:

@@ -141,3 +141,19 @@ def test_a_zip_past_a_limit_is_refused_unopened(tmp_path, monkeypatch, limit, ca
 def test_a_damaged_zip_is_named(export):
     with pytest.raises(UserError, match=r"a\.zip is a damaged zip"):
         export.run(export.file("a.zip", "PK"))
+
+
+@pytest.mark.parametrize(
+    ("shape", "cause"),
+    [
+        ({"label": None}, "None is not usable"),
+        ({"label": " "}, "is not usable"),
+        ({"label": "\x1b[32mdoor"}, "is not usable"),
+        ({"shape_type": "blob"}, "'blob' is unknown"),
+    ],
+)
+def test_a_bad_labelme_shape_is_named(export, shape, cause):
+    sound = {"label": "door", "points": [[0, 0], [9, 0], [9, 9]], "shape_type": " Polygon"}
+    export.file("a.json", {"shapes": [sound, sound | shape], "imagePath": "a.jpg"})
+    with pytest.raises(UserError, match=f"a.json: .*{cause}"):
+        export.run()
