@@ -23,7 +23,7 @@ def normal_map(normals: np.ndarray) -> np.ndarray:
 
 
 def plane_map(passes: Passes, plan: Plan, pose: Pose, lens: Lens) -> tuple[np.ndarray, list[dict[str, Any]]]:
-    """A uint16 map in which k means entry k - 1 of the list, and 0 no plane. Coplanar elements share an entry."""
+    """A uint16 map in which k means entry k - 1 of the list, and 0 none. Coplanar elements share one."""
     planes: dict[tuple[str, float, float, float, float], int] = {}
     number_of = np.zeros(len(plan.elements) + 1, np.int32)
     for number, element in enumerate(plan.elements, 1):

@@ -106,7 +106,7 @@ class Room:
         return None
 
     def lean(self, rng: np.random.Generator, width: float, depth: float, height: float) -> np.ndarray | None:
-        """A place at the foot of a blank wall, for something centred in x that reaches from y = 0 to `depth`."""
+        """A place at the foot of a blank wall, for something centred in x, from y = 0 to `depth`."""
         return self._on_wall(rng, width, 0, height, depth)
 
     def hang(self, rng: np.random.Generator, width: float, bottom: float, top: float) -> np.ndarray | None:

@@ -37,7 +37,7 @@ def scene_name(job: Job, index: int) -> str:
 
 
 def scenario_of(job: Job, index: int) -> str:
-    """Scenarios are dealt in hands that each follow the weights, so that even a short run has the whole mix."""
+    """Scenarios are dealt in hands that each follow the weights, so a short run has the whole mix."""
     return job.scenario or _hand(tuple(_weights(job).items()), job.seed, index // _DECK)[index % _DECK]
 
 

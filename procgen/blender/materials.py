@@ -73,7 +73,7 @@ class Nodes:
     def __init__(self, owner: Any) -> None:
         if owner.node_tree is None:
             owner.use_nodes = True
-        self.tree = owner.node_tree
+        self.tree: Any = owner.node_tree
         self.tree.nodes.clear()
 
     def add(self, kind: str, *inputs: Any, **properties: Any) -> Any:

@@ -17,7 +17,7 @@ _FILL_FROM = np.array(
 
 @dataclass(frozen=True)
 class _Faces:
-    """Per quad: the (4, 2) texture and wear coordinates, the RGBA tint, and how much light it has of its own."""
+    """Per quad: the (4, 2) texture and wear coordinates, the RGBA tint, and whether it is smooth."""
 
     uv: np.ndarray
     wear_uv: np.ndarray
@@ -70,7 +70,7 @@ def _attribute(
 
 
 def _faces(plan: Plan) -> _Faces:
-    """Textures are box-mapped in each element's own frame, shifted by where it stands so that no two match."""
+    """Textures are box-mapped in each element's own frame, shifted so that no two match."""
     pieces = [(element, piece) for element in plan.elements for piece in element.pieces]
     counts = [len(piece.shape.quads) for _, piece in pieces]
     corners = np.concatenate(

@@ -28,7 +28,7 @@ _STORES = (
 
 
 def load_model(file: str, bounds: Box | None) -> bpy.types.Mesh:
-    """With `bounds`, the model is stretched to fill them; without, it is stood on the origin and shrunk to fit."""
+    """Stretched to fill `bounds` or, without them, stood on the origin and shrunk to a prop's size."""
     mesh = _template(file).copy()
     mesh.use_fake_user = False
     corners = np.empty((len(mesh.vertices), 3), np.float32)

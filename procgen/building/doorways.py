@@ -39,7 +39,7 @@ def add_lifts(site: Site) -> None:
 
 
 def add_doorways(site: Site) -> None:
-    """Join the rooms outwards from the focus, by the corridor where there is a choice; then add a few more."""
+    """Join the rooms outwards from the focus, by the corridor if there is a choice; then add a few more."""
     rng = site.dice("doorways")
     inner = [b for b in site.boundaries if b.behind and "shaft" not in (b.room.kind, b.behind.kind)]
     order = {boundary: rng.random() for boundary in inner}

@@ -24,7 +24,8 @@ def add_staircase(site: Site) -> None:
     else:
         if site.scenario == "stairwell":
             raise NoRoom(
-                "the staircase does not fit. Raise layout.length and layout.width, or lower circulation.stair_width"
+                "the staircase does not fit. Raise layout.length and layout.width, "
+                "or lower circulation.stair_width"
             )
         return
     for wall in room.faces:

@@ -1,4 +1,4 @@
-"""The floor plan: a main room and its neighbours on one side of a corridor, and a row of rooms on the other."""
+"""The floor plan: a main room and its neighbours, a corridor, and a row of rooms across it."""
 
 import itertools
 import math
@@ -96,7 +96,7 @@ def _divide(
         cells += _lift_core(Rect(end, 0, end + shaft, depth), lifts, settings, partition, outer)
     rows = [Rect(0, 0, start, depth), Rect(end + shaft, 0, length, depth), Rect(0, far, length, width)]
     for row in (row for row in rows if row.area > 1e-6):
-        cells += [("room", cell) for cell in _row(row, settings.layout.room_length, least_side, rng)]
+        cells.extend(("room", cell) for cell in _row(row, settings.layout.room_length, least_side, rng))
     return cells
 
 

@@ -25,7 +25,7 @@ def class_of_file(file: str) -> str:
 
 
 def add_own_parts(site: Site) -> None:
-    """A share of the generated parts give way to the user's own of the same class, stretched to their size."""
+    """Some generated parts give way to the user's own of the same class, stretched to their size."""
     settings = site.settings.own_parts
     files: dict[str, list[str]] = {}
     for file in find_files(settings.files, MODEL_SUFFIXES, "own_parts.files"):

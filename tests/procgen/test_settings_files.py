@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,6 +14,7 @@ from panosite.procgen.settings.files import (
     settings_from_dict,
     settings_to_dict,
 )
+from panosite.procgen.settings.page import settings_page
 from panosite.procgen.settings.schema import Settings, declarations
 
 NUMERIC = [
@@ -83,3 +86,7 @@ def test_files_are_relative_to_the_preset_and_move_with_it(tmp_path):
 def test_a_mistake_names_the_file_the_cause_and_the_fix(tmp_path, text, message):
     with pytest.raises(UserError, match=rf"site\.toml.*{message}"):
         preset(tmp_path, text)
+
+
+def test_the_manuals_page_is_up_to_date():
+    assert (Path(__file__).parents[2] / "docs" / "settings.md").read_text("utf-8").strip() == settings_page()
