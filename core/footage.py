@@ -4,6 +4,7 @@ import math
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +17,7 @@ from . import coverage as cameras
 from .coverage import AnyLens, Coverage
 from .dataset import ANNOTATIONS, Dataset, Instance, Picture, is_dataset, is_full_sphere, read_dataset
 from .errors import UserError
-from .images import IMAGE_SUFFIXES, list_files, read_header, read_image
+from .images import IMAGE_SUFFIXES, image_size, list_files, read_header, read_image
 from .sphere import Projection
 from .video import VIDEO_SUFFIXES, read_video, read_video_header
 
@@ -88,14 +89,22 @@ class Footage:
         """The sequences whose frames follow one another in time, as against unrelated stills."""
         if self.kind == "video":
             return frozenset([self.path.stem])
-        times = defaultdict(list)
+        sequences = defaultdict(list)
         for still in self.stills:
-            times[still.sequence].append(still.time)
-        # The faces of one panorama share a time.
-        return frozenset(n for n, t in times.items() if n and None not in t and len(set(t)) == len(t) > 1)
+            sequences[still.sequence].append(still)
+        return frozenset(name for name, stills in sequences.items() if name and _is_walk(stills))
 
     def as_walk(self) -> "Footage":
         """The same stills as the frames of one walk, taken `fps` times a second."""
+        sizes: dict[tuple[int, int], Path] = {}
+        for still in self.stills:
+            with suppress(UserError):  # It is named when its turn comes.
+                sizes.setdefault(image_size(still.path), still.path)
+        if len(sizes) > 1:
+            first, second, *_ = sizes.values()
+            raise UserError(
+                f"{first} and {second} differ in size, so they are not one walk. Leave out --walk."
+            )
         name = self.path.resolve().stem
         timed = (replace(still, sequence=name, time=k / self.fps) for k, still in enumerate(self.stills))
         return replace(self, stills=tuple(timed))
@@ -186,6 +195,13 @@ def _open_video(path: Path, fps: float, projection: Projection | None, note: Not
     count = math.ceil(header.duration * min(fps, header.rate or fps) - 1e-6) if header.duration else None
     tagged = "equirectangular" if header.spherical else None
     return Footage(path, "video", count, (), fps, projection or tagged, note)
+
+
+def _is_walk(stills: list[Still]) -> bool:
+    """Whether one camera took them one after another. The faces of a panorama share a time."""
+    times = {still.time for still in stills}
+    lenses = {still.record and lens_of_picture(still.record) for still in stills}
+    return None not in times and len(times) == len(stills) > 1 and len(lenses) == 1
 
 
 def _stills_of(dataset: Dataset) -> tuple[Still, ...]:

@@ -13,7 +13,7 @@ import filelock
 from ..core.dataset import Picture, picture_from_json, picture_to_json, read_json
 from ..core.errors import UserError
 from ..core.files import atomic
-from ..core.footage import PROGRESS, Frame
+from ..core.footage import PROGRESS, Frame, Note
 
 _START_AFRESH = "or name a new folder for the output"
 
@@ -61,7 +61,7 @@ def _fingerprint(frame: Frame) -> int:
 
 
 @contextmanager
-def open_journal(out: Path, settings: Mapping[str, Any]) -> Iterator[Journal]:
+def open_journal(out: Path, settings: Mapping[str, Any], note: Note) -> Iterator[Journal]:
     """The journal of a run with these settings, new or resumed. It is removed when the block succeeds."""
     folder = out / PROGRESS
     folder.mkdir(exist_ok=True)
@@ -79,7 +79,13 @@ def open_journal(out: Path, settings: Mapping[str, Any]) -> Iterator[Journal]:
                 )
         with atomic(file) as scratch:
             scratch.write_text(json.dumps(settings), encoding="ascii")
-        yield journal
+        if journal.length:
+            note(f"Resuming {out}, where {journal.length} frames are done.")
+        try:
+            yield journal
+        except KeyboardInterrupt:
+            note(f"{out} keeps the {journal.length} frames that are done. Give the same command to go on.")
+            raise
     for torn in list(out.rglob(".partial-*")):
         torn.unlink()
     shutil.rmtree(folder)

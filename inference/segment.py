@@ -59,9 +59,7 @@ def segment(
     segmenter = load_segmenter(footage, options, note)
     classes, settings = segmenter.detector.classes, _settings(segmenter, options, adjust)
 
-    with open_journal(out, settings) as journal:
-        if journal.length:
-            note(f"Resuming {out}, where {journal.length} frames are done.")
+    with open_journal(out, settings, note) as journal:
         seconds = None
         found = itertools.chain(
             journal.replay(frames), _new_pictures(frames, segmenter, adjust, out, footage, journal)

@@ -148,6 +148,13 @@ def test_only_timed_sequences_of_a_dataset_are_walks(tmp_path):
     assert footage.read_still(0).projection == "perspective"
 
 
+def test_images_of_different_sizes_are_no_walk(tmp_path):
+    write_image(tmp_path / "1.png", scenery(40, 20))
+    write_image(tmp_path / "2.png", scenery(30, 20))
+    with pytest.raises(UserError, match="differ in size"):
+        open_footage(tmp_path).as_walk()
+
+
 @pytest.mark.parametrize("fps", [0, -1, math.nan, math.inf])
 def test_an_impossible_rate_is_refused(tmp_path, fps):
     with pytest.raises(UserError, match="--fps"):
