@@ -1,0 +1,11 @@
+"""What the commands let a user choose about SAM. Nothing heavy is imported here, so that `--help` is quick."""
+
+from typing import Literal, get_args
+
+DEFAULT_SAM = "facebook/sam2.1-hiera-tiny"
+SAM_HELP = f"a SAM or SAM 2 on the Hugging Face hub, its folder, or a .pth file (default: {DEFAULT_SAM})"
+
+Mode = Literal["fast", "published", "stock"]
+"""`published` is the whole published loop, and `stock` one round of SAM's own automatic generator."""
+
+MODES: tuple[Mode, ...] = get_args(Mode)

@@ -1,0 +1,89 @@
+"""A picture cut into pieces that do not overlap, and the published way of getting there from masks."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from pycocotools import mask as coco_mask
+from scipy import sparse
+
+from ...core.masks import Mask
+
+DUPLICATE = 0.85
+"""Two masks with a higher IoU are the same mask."""
+
+
+@dataclass(frozen=True)
+class Segments:
+    ids: np.ndarray  # int32 (height, width): each pixel's piece, from 1, or 0 where SAM found nothing
+    coverage: float  # The share of the pixels that lie in one of SAM's masks
+    wraps: bool = False  # Whether pieces go on across the left and right edge
+    guarded: bool = False  # Whether they are voted on with care for the target, or as published
+
+
+def resized_labels(labels: np.ndarray, shape: Sequence[int]) -> np.ndarray:
+    """A map of any type at another height and width, by nearest neighbour."""
+    rows, columns = (
+        (2 * np.arange(new) + 1) * old // (2 * new) for new, old in zip(shape[:2], labels.shape, strict=True)
+    )
+    return labels[rows][:, columns]
+
+
+def within(pixels: np.ndarray, longest: int) -> np.ndarray:
+    """A picture shrunk, if need be, until no side is over `longest`."""
+    scale = longest / max(pixels.shape[:2])
+    size = [max(1, round(side * scale)) for side in pixels.shape[1::-1]]
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA) if scale < 1 else pixels
+
+
+def shared_pixels(first: np.ndarray, second: np.ndarray) -> sparse.coo_array:
+    """How many pixels have each pair of ids, with a row for each id of `first`."""
+    table = sparse.coo_array((np.ones(first.size, np.int32), (first.ravel(), second.ravel())))
+    return table.tocsr().tocoo()
+
+
+def matching_pieces(first: np.ndarray, second: np.ndarray, least_iou: float) -> tuple[np.ndarray, np.ndarray]:
+    """The pairs of non-zero ids whose pieces have a higher IoU."""
+    table = shared_pixels(first, second)
+    union = table.sum(axis=1)[table.row] + table.sum(axis=0)[table.col] - table.data
+    same = (table.data > least_iou * union) & (table.row > 0) & (table.col > 0)
+    return table.row[same], table.col[same]
+
+
+def without_duplicates(masks: Sequence[np.ndarray], stabilities: Sequence[float]) -> list[np.ndarray]:
+    """The boolean masks, most stable first, less each that repeats a more stable one."""
+    ranked = [masks[k] for k in np.argsort(np.negative(stabilities), kind="stable")]
+    runs = [Mask.of(mask).coco() for mask in ranked]
+    ious = np.asarray(coco_mask.iou(runs, runs, [0] * len(runs)))
+    kept: list[int] = []
+    for k in range(len(ranked)):
+        if not (ious[k, kept] > DUPLICATE).any():
+            kept.append(k)
+    return [ranked[k] for k in kept]
+
+
+def cut_apart(masks: Iterable[np.ndarray], shape: Sequence[int]) -> np.ndarray:
+    """Ids under which each intersection and each difference of the masks is a piece of its own."""
+    ids, pieces = np.zeros(shape[:2], np.int32), 0
+    for mask in masks:
+        under = ids[mask]
+        fresh = np.cumsum(np.bincount(under, minlength=1) > 0)
+        ids[mask] = pieces + fresh[under]
+        pieces += int(fresh[-1])
+    return renumbered(ids)
+
+
+def add_pieces(stored: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """Drop the new pieces that repeat stored ones, and cut apart what still overlaps."""
+    repeats, _ = matching_pieces(new, stored, DUPLICATE)
+    new = np.where(np.isin(new, repeats), 0, new)
+    pairs, ids = np.unique(stored.astype(np.int64) * (int(new.max()) + 1) + new, return_inverse=True)
+    return (ids.reshape(stored.shape) + (pairs[0] > 0)).astype(np.int32)
+
+
+def renumbered(ids: np.ndarray) -> np.ndarray:
+    """The same pieces, numbered from 1 without gaps. Zero stays zero."""
+    used = np.bincount(ids.ravel()) > 0
+    used[0] = False
+    return np.cumsum(used, dtype=np.int32)[ids]

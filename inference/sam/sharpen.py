@@ -1,0 +1,78 @@
+"""Label maps made to follow a picture's edges: SAM cuts it into pieces, and each piece takes one label."""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from tqdm import tqdm
+
+from ...core.coverage import AnyLens
+from ...core.errors import UserError, suggest
+from .choices import MODES, Mode
+from .fast import fast_segments
+from .model import Sam
+from .published import STOCK, published_rounds
+from .segments import Segments, resized_labels, within
+from .vote import guarded_vote, published_vote
+
+LONGEST_SIDE = 2048
+"""The fast mode's masks hold no finer detail, so a larger picture is worked on at this size."""
+
+MOST_LABELS = 4096
+
+
+def sharpen(
+    sam: Sam, pixels: np.ndarray, lens: AnyLens, targets: Sequence[np.ndarray], mode: Mode = "fast"
+) -> list[np.ndarray]:
+    """Sharper copies of integer label maps of the picture's shape, in which 0 is no label.
+
+    All the maps share one run of SAM.
+    """
+    _check(pixels, targets)
+    return apply_segments(find_segments(sam, pixels, lens, mode), pixels, targets)
+
+
+def find_segments(sam: Sam, pixels: np.ndarray, lens: AnyLens, mode: Mode = "fast") -> Segments:
+    """Cut a uint8 RGB picture into SAM's pieces. This is the slow half of `sharpen`."""
+    if mode not in MODES:
+        raise UserError(f"There is no SAM mode '{mode}'. {suggest(mode, MODES)}")
+    small = within(pixels, LONGEST_SIDE)
+    if mode == "fast":
+        return fast_segments(sam, small, replace(lens, width=small.shape[1], height=small.shape[0]))
+    if mode == "stock":
+        return next(published_rounds(sam, small, STOCK))
+    rounds = tqdm(published_rounds(sam, small), "Published loop", leave=False, unit="round", disable=None)
+    return deque(rounds, maxlen=1)[0]
+
+
+def apply_segments(segments: Segments, pixels: np.ndarray, targets: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """Label the pieces from each map, and merge those with the same label."""
+    _check(pixels, targets)
+    small, sharpened = within(pixels, LONGEST_SIDE), []
+    for target in targets:
+        coarse = resized_labels(target, small.shape)
+        labels = np.concatenate([np.zeros(1, target.dtype), np.unique(coarse[coarse != 0])])
+        if len(labels) > MOST_LABELS:
+            raise UserError(
+                f"A label map has {len(labels)} values, over the limit of {MOST_LABELS}. Give each region one."
+            )
+        numbers = np.where(coarse != 0, np.searchsorted(labels[1:], coarse) + 1, 0)
+        voted = (
+            guarded_vote(segments, small, numbers)
+            if segments.guarded
+            else published_vote(segments.ids, numbers)
+        )
+        # What the vote left alone keeps the detail that it had at full size.
+        kept = resized_labels(segments.guarded & (voted == numbers), target.shape)
+        sharpened.append(np.where(kept, target, resized_labels(labels[voted], target.shape)))
+    return sharpened
+
+
+def _check(pixels: np.ndarray, targets: Sequence[np.ndarray]) -> None:
+    for target in targets:
+        if target.shape != pixels.shape[:2] or target.dtype.kind not in "biu":
+            raise UserError(
+                f"A label map is {target.dtype} of shape {target.shape}, but the picture needs whole numbers "
+                f"of shape {pixels.shape[:2]}. Give one label for each pixel."
+            )
