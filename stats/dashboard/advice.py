@@ -38,10 +38,12 @@ _SYMPTOMS: dict[tuple[str, bool], dict[str, int]] = {
 """What else a fault, by measure and whether it is too low, pulls down (-1), up (1) or either way (0)."""
 
 _CHANCE = 0.05
+_CLEAR_CHANCE = 0.025  # Shared out among the gaps of one kind
 _SMALLEST_SIZE, _SMALLEST_CONTENT_SIZE, _SMALLEST_CLASS_RATIO = 0.4, 0.2, 1.5
 _FEWEST_CAPTURES = 3
 _LARGEST_CLASS_SIZE, _MISSING_CLASS_SIZE = 2.0, 4.0
 _HEAVY_BLUR = 1.5
+_LARGEST_SYMPTOM = 1.5  # Times its cause. A larger gap has a cause of its own.
 
 
 @dataclass(frozen=True)
@@ -84,13 +86,17 @@ def _ranked(gaps: dict[str, Gap], foreign_share: float) -> list[Gap]:
             continue
         for symptom in (gaps[other] for other in symptoms if other in gaps):
             pulled = symptoms[symptom.measure] in (0, -1 if symptom.too_low else 1)
-            if not pulled or 2 * cause.size < ranks[symptom.measure]:
+            if not pulled or _LARGEST_SYMPTOM * cause.size < ranks[symptom.measure]:
                 continue
             if symptom.clear and symptom.measure != "content":  # Other measures of pixels bear the cause out.
                 gaps[name] = replace(gaps[name], clear=True)
             if gaps[name].clear >= symptom.clear:
                 ranks[symptom.measure] = min(ranks[symptom.measure], 0.99 * ranks[name])
-                gaps[symptom.measure] = replace(symptom, follows_from=symptom.follows_from or cause.title)
+                # Grey pictures look cold beside warm ones, and want more colour, not a tint.
+                steps = cause.changes if symptom.measure in ("lab_a", "lab_b") else symptom.changes
+                gaps[symptom.measure] = replace(
+                    symptom, changes=steps, follows_from=symptom.follows_from or cause.title
+                )
     return sorted(gaps.values(), key=lambda gap: (not gap.clear, -ranks[gap.measure]))
 
 
@@ -100,7 +106,9 @@ def _pixel_gap(name: str, found: Difference, settings: Mapping[str, Any]) -> Gap
         return None
     evidence = f"{MEASURES[name].title} is {found.synthetic:.3g}, against {found.real:.3g} in the real set."
     steps = tuple(changes(LEVERS[name], low, size, settings))
-    return Gap(name, _TITLES[name][not low], evidence, low, size, chance < _CHANCE / len(_TITLES), steps)
+    return Gap(
+        name, _TITLES[name][not low], evidence, low, size, chance < _CLEAR_CHANCE / len(_TITLES), steps
+    )
 
 
 def _content_gap(findings: Findings, settings: Mapping[str, Any]) -> Gap | None:
@@ -115,7 +123,7 @@ def _content_gap(findings: Findings, settings: Mapping[str, Any]) -> Gap | None:
     sparse = findings.pixels["edge_density"].size < 0  # Otherwise more clutter would widen another gap.
     levers = (LEVERS["sparse_content"] if sparse else ()) + LEVERS["content"]
     steps = (*changes(levers, True, size, settings), *(Change(name, "add") for name in OWN_FILES))
-    clear = not (kid.chance >= _CHANCE / 2 or kid.value <= kid.halves.high)
+    clear = not (kid.chance >= _CLEAR_CHANCE or kid.value <= kid.halves.high)
     return Gap("content", "The content is unlike the real set's", evidence, True, size, clear, steps)
 
 
@@ -136,7 +144,7 @@ def _class_gap(name: str, findings: Findings, settings: Mapping[str, Any]) -> Ga
             f"Too {'little' if low else 'much'} {name} in view",
             min(doublings / 2, _LARGEST_CLASS_SIZE),
         )
-        clear = chance < _CHANCE / len(findings.classes)
+        clear = chance < _CLEAR_CHANCE / len(findings.classes)
     evidence = f"It covers {found.synthetic:.2%} of a view, against {found.real:.2%} in the real set."
     if name not in CLASS_LEVERS:
         evidence += " The generator has no class of this name: rename it with `panosite import`."

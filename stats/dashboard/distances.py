@@ -45,14 +45,12 @@ def kid(features: np.ndarray, captures: np.ndarray, resampler: Resampler) -> Sta
     return lambda first, second: mean(first, first) + mean(second, second) - 2 * mean(first, second)
 
 
-def shared_captures(neighbours: Neighbours, real_count: int, resampler: Resampler) -> np.ndarray:
-    """Each view's capture, where a copy of a real view counts under the original's.
-
-    Otherwise pictures that are on both sides would pull KID far below zero.
-    """
-    copies = neighbours.real_distance < _COPY_DISTANCE
-    copies[:real_count] = False
-    return np.where(copies, resampler.captures[neighbours.real_view], resampler.captures)
+def originals(neighbours: Neighbours, real_count: int) -> np.ndarray:
+    """For each view, the real view that it is a copy of, perhaps recoloured; failing that, itself."""
+    views = np.arange(len(neighbours.real_view))
+    return np.where(
+        (views >= real_count) & (neighbours.real_distance < _COPY_DISTANCE), neighbours.real_view, views
+    )
 
 
 def centroid_cosine(features: np.ndarray, resampler: Resampler) -> Statistic:

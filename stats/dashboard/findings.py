@@ -1,13 +1,13 @@
 """Every measure of two balanced sides."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from . import distances
 from .distances import Neighbours
-from .pixels import HISTOGRAMS, MEASURES
+from .pixels import HISTOGRAMS, MEASURES, Measure
 from .resampling import Estimate, Resampler
 from .sides import Side
 
@@ -52,12 +52,16 @@ def measure(real: Side, synthetic: Side, seed: int = 0) -> Findings:
     count = len(real.features)
     neighbours = distances.find_neighbours(features, count, resampler)
     remoteness = np.where(np.isfinite(neighbours.real_distance), neighbours.real_distance, 1)
-    captures = distances.shared_captures(neighbours, count, resampler)
-    kid = resampler.estimate(distances.kid(features, captures, resampler))
+    originals = distances.originals(neighbours, count)
+    # A copy counts under its original's capture, or pictures on both sides would pull KID far below zero.
+    kid = resampler.estimate(distances.kid(features, resampler.captures[originals], resampler))
     return Findings(
         real,
         synthetic,
-        {name: _difference(column, resampler) for name, column in zip(MEASURES, values.T, strict=True)},
+        {
+            name: _pixel_difference(column, resampler, MEASURES[name], originals)
+            for name, column in zip(MEASURES, values.T, strict=True)
+        },
         {name: _difference(column, resampler) for name, column in areas.items()},
         resampler.estimate(distances.bhattacharyya(compared, resampler), floor=0),
         resampler.estimate(distances.centroid_cosine(features, resampler), floor=0),
@@ -80,11 +84,26 @@ def _shared_areas(real: Side, synthetic: Side) -> dict[str, np.ndarray]:
     }
 
 
-def _difference(column: np.ndarray, resampler: Resampler) -> Difference:
+def _pixel_difference(
+    column: np.ndarray, resampler: Resampler, how: Measure, originals: np.ndarray
+) -> Difference:
+    found = judged = _difference(column, resampler, how.least_deviation)
+    if how.by_ratio:
+        logarithms = np.log(column + 0.01)
+        logged = _difference(logarithms, resampler)
+        if logged.size * found.size > 0:  # The advice must go the way of the means that are shown beside it.
+            column, judged = logarithms, logged
+    # Where the batch is mostly copies of the real set, setting each against its original is the keener test.
+    copied = resampler.weights @ (originals != np.arange(len(originals))) > 0.5
+    tested = resampler.difference(column - column[originals]) if copied else judged.difference
+    return replace(found, size=judged.size, difference=replace(found.difference, chance=tested.chance))
+
+
+def _difference(column: np.ndarray, resampler: Resampler, least_deviation: float = 1e-4) -> Difference:
     column = column.astype(float)
     moments = resampler.mean(np.column_stack([column, column**2]))
     means, squares = moments(np.vstack([resampler.real, resampler.synthetic])).T
-    deviation = np.sqrt(max((squares - means**2).mean(), 1e-8))
+    deviation = np.sqrt(max((squares - means**2).mean(), least_deviation**2))
     size = float((means[1] - means[0]) / deviation)
     return Difference(float(means[0]), float(means[1]), resampler.difference(column), size)
 

@@ -50,7 +50,7 @@ def write_dashboard(path: Path, summary: dict[str, Any], findings: Findings, cac
     ]
     least_real = [
         (album[view], album[near.real_view[view]], near.real_distance[view])
-        for view in count + _furthest(near.real_distance[count:], findings.synthetic)
+        for view in np.add(count, _furthest(near.real_distance[count:], findings.synthetic))
     ]
     write_page(
         path,
@@ -66,12 +66,16 @@ def write_dashboard(path: Path, summary: dict[str, Any], findings: Findings, cac
     )
 
 
-def _furthest(distances: np.ndarray, side: Side) -> np.ndarray:
-    """The worst view of every capture comes before any second one, so one odd room cannot fill a gallery."""
-    order = np.argsort(-distances, kind="stable")
-    leads = np.zeros(len(order), bool)
-    leads[np.unique(side.captures[order], return_index=True)[1]] = True
-    return order[np.sort(np.argsort(~leads, kind="stable")[:_GALLERY])]
+def _furthest(distances: np.ndarray, side: Side) -> list[int]:
+    """The worst views, in the mix that was compared, so that floors or one odd room cannot fill a gallery."""
+    chosen = []
+    for pitch, share in enumerate(np.bincount(side.pitches, side.weights)):
+        views = np.flatnonzero(side.pitches == pitch)
+        order = views[np.argsort(-distances[views], kind="stable")]
+        repeats = np.ones(len(order), bool)
+        repeats[np.unique(side.captures[order], return_index=True)[1]] = False
+        chosen += order[np.argsort(repeats, kind="stable")[: round(_GALLERY * share)]].tolist()
+    return sorted(chosen, key=lambda view: -distances[view])
 
 
 def _view_histograms(findings: Findings) -> dict[str, Series]:

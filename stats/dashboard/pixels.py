@@ -10,11 +10,15 @@ import numpy as np
 class Measure:
     title: str
     meaning: str
+    least_deviation: float = 1e-4  # A gap is counted in deviations of a view, or in this if it is more.
+    by_ratio: bool = False  # A gap is tested and sized on logarithms.
 
 
 MEASURES = {
-    "brightness": Measure("Brightness", "Mean luma, from 0 to 1"),
-    "saturation": Measure("Saturation", "Mean HSV saturation, from 0 to 1"),
+    # Automatic exposure leaves views so alike in brightness that a gap nobody sees would rank first.
+    "brightness": Measure("Brightness", "Mean luma, from 0 to 1", least_deviation=0.1),
+    # On a plain scale, one brightly painted room would hide a loss of colour in all the others.
+    "saturation": Measure("Saturation", "Mean HSV saturation, from 0 to 1", by_ratio=True),
     "edge_density": Measure("Edge density", "Share of pixels on a Canny edge"),
     "sharpness": Measure("Sharpness", "Share of the gradient that a blur of 3 pixels removes"),
     "contrast": Measure("Contrast", "Deviation of luma over its mean"),

@@ -108,10 +108,16 @@ def _verdict(findings: Findings, gaps: list[Gap]) -> str:
     clear = [gap for gap in gaps if gap.clear]
     if clear:
         count = "One clear gap" if len(clear) == 1 else f"{len(clear)} clear gaps"
-        return f"{count}. Fix first: {clear[0].title[0].lower()}{clear[0].title[1:]}."
+        return f"{count}. Fix first: {_as_phrase(clear[0])}."
     if min(findings.real.capture_count, findings.synthetic.capture_count) < FEWEST_TO_HALVE:
         return "Too few images to tell whether there is a gap."
+    if gaps:
+        return f"No clear gap. More images would settle the largest possible one: {_as_phrase(gaps[0])}."
     return "No clear gap: the sets differ no more than chance allows, or too little to matter."
+
+
+def _as_phrase(gap: Gap) -> str:
+    return gap.title[0].lower() + gap.title[1:]
 
 
 def _estimate(estimate: Estimate) -> dict[str, Any]:

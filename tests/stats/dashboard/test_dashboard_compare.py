@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import tracemalloc
 from dataclasses import replace
 
 import cv2
@@ -127,6 +128,20 @@ def test_frames_of_a_walk_count_as_few_captures_in_a_video_or_as_files(real, tmp
         assert (side["pictures"], side["captures"]) == (18, 6)
     limited = compare(tmp_path / "walk.mp4", real, tmp_path / "few", replace(SMALL, limit=6))
     assert limited["real"]["pictures"] == limited["synthetic"]["pictures"] == 6
+
+
+def test_pictures_are_not_held_in_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr(Dinov2, "embed", lambda self, views: np.float32([view[0, :8, 0] for view in views]))
+    for number in range(100):
+        write_image(tmp_path / "many" / f"{number}.jpg", np.full((800, 800, 3), 2 * number, np.uint8))
+    one = write_rooms(tmp_path / "one", [0])
+    tracemalloc.start()
+    try:
+        compare(one, tmp_path / "many", tmp_path / "out", replace(SMALL, cache=False))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 100 * 800 * 800 * 3 / 4
 
 
 def test_one_image_is_too_few_and_says_so(real, tmp_path, capsys):
