@@ -80,21 +80,17 @@ def _collect(client: Client, run: str, waiting: Iterator[int], store: Store) -> 
             future.add_done_callback(ended.put)
         if not running:
             return
-        with suppress(queue.Empty):
+        try:
             future = ended.get(timeout=1)
-            try:
-                result = _bring_home(future, running[future], store, threads)
-            except TimeoutError:  # Its worker died holding the scene, so Dask is rendering it again.
-                future.add_done_callback(ended.put)
-                continue
-            del running[future]
-            future.release()
-            yield result
+        except queue.Empty:
+            continue
+        yield _bring_home(future, running.pop(future), store, threads)
+        future.release()
 
 
 def _bring_home(future: Future, index: int, store: Store, threads: int) -> Result:
     try:
-        drawn, files = future.result(timeout=1)
+        drawn, files = future.result()
     except KilledWorker as error:
         return Result(index, failure=Failure("every Dask worker that took it died", str(error)))
     except CancelledError as error:

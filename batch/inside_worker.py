@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ..procgen.produce import Engine
 
 LOG = "worker.log"
+PID = "worker.pid"
 
 _engine: "Engine | None" = None
 
@@ -38,6 +39,7 @@ def settle_in(parent: int, scratch: Path) -> None:
     with (scratch / LOG).open("wb") as log:
         os.dup2(log.fileno(), 1)
         os.dup2(log.fileno(), 2)
+    (scratch / PID).write_text(str(os.getpid()), encoding="ascii")
     faulthandler.enable(all_threads=False)
     threading.Thread(target=_die_with, args=(parent, scratch), daemon=True).start()
 

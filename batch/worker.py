@@ -1,6 +1,7 @@
 """One disposable Blender process, which is replaced when it crashes, hangs or has grown old."""
 
 import errno
+import math
 import os
 import shutil
 import tempfile
@@ -8,12 +9,13 @@ import threading
 import time
 import warnings
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, CancelledError
+from concurrent.futures import BrokenExecutor, CancelledError, Future, wait
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import loky
+import psutil
 
 from ..core.errors import UserError
 from ..procgen.job import Job
@@ -23,11 +25,11 @@ from .inside_worker import Drawn
 
 ATTEMPTS = 3
 SCENES_PER_PROCESS = 250
+IDLE_SECONDS = 60
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 _START_SECONDS = 600  # A GPU's kernels are compiled on first use.
 _SECONDS_PER_MEGAPIXEL = {"draft": 60, "standard": 120, "high": 1200}  # Far above one slow core's time.
-_LOW_DISK_BYTES = 1 << 20
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -77,9 +79,9 @@ class Worker:
 
     def count_gpus(self) -> int:
         try:
-            return self._call(_START_SECONDS, inside_worker.count_gpus)
+            return self._submit(inside_worker.count_gpus).result(_START_SECONDS)
         except (BrokenExecutor, ImportError, TimeoutError) as error:
-            cause = self._failure(error, _START_SECONDS).cause
+            cause = self._failure(error).cause
             raise UserError(f"Blender does not start: {cause}. Run `panosite doctor`.") from error
 
     def draw(self, index: int, stage: Path) -> Drawn | Failure:
@@ -90,12 +92,14 @@ class Worker:
             started = time.monotonic()
             try:
                 arguments = (order.renderer, order.job, index, stage, self.threads, self.gpu)
-                drawn = self._call(limit, inside_worker.draw, *arguments)
+                drawn = self._watch(self._submit(inside_worker.draw, *arguments), limit, stage)
             except Exception as error:
                 if self._closed:
                     raise CancelledError from error
-                self._check_disks(error, stage)
-                failure = self._failure(error, limit)
+                if isinstance(error, OSError) and error.errno in DISK_FULL:
+                    raise
+                self._check_disks(stage)
+                failure = self._failure(error)
                 self._retire()
                 shutil.rmtree(stage)
                 stage.mkdir()
@@ -120,14 +124,33 @@ class Worker:
         megapixels = pictures_per_scene(job) * job.lens.width * job.lens.height / 1e6
         return _START_SECONDS + megapixels * _SECONDS_PER_MEGAPIXEL[job.quality]
 
-    def _call(self, limit: float, function: Callable[..., Any], *arguments: Any) -> Any:
+    def _submit(self, function: Callable[..., Any], *arguments: Any) -> Future:
         with self._guard:
             if self._closed:
                 raise CancelledError
             if self._executor is None:
                 self._executor = self._start()
-            future = self._executor.submit(function, *arguments)
-        return future.result(limit)
+            return self._executor.submit(function, *arguments)
+
+    def _watch(self, future: Future, limit: float, stage: Path) -> Drawn:
+        """Seconds are counted, and not read from a clock, so that a suspended run does not seem hung."""
+        busy_at, idle = 0.0, 0
+        for _ in range(math.ceil(limit)):
+            if wait([future], timeout=1).done:
+                return future.result()
+            used = self._cpu_seconds()
+            busy_at, idle = (used, 0) if abs(used - busy_at) > 0.1 else (busy_at, idle + 1)
+            if idle == 2:
+                self._check_disks(stage)
+            if idle >= IDLE_SECONDS and self.gpu is None:  # A GPU may be at work while its process waits.
+                raise TimeoutError(f"Blender did nothing for {idle} s")
+        raise TimeoutError(f"no result after {limit:.0f} s")
+
+    def _cpu_seconds(self) -> float:
+        try:
+            return sum(psutil.Process(int((self._scratch / inside_worker.PID).read_bytes())).cpu_times()[:2])
+        except (OSError, ValueError, psutil.Error):  # It is starting, or has just died.
+            return time.monotonic()
 
     def _start(self) -> loky.ProcessPoolExecutor:
         # loky replaces a process that is idle or has grown too much, and warns of what is wanted here.
@@ -150,19 +173,23 @@ class Worker:
                 self._executor = None
                 shutil.rmtree(self._scratch, ignore_errors=True)
 
-    def _check_disks(self, error: Exception, stage: Path) -> None:
-        if isinstance(error, OSError) and error.errno in DISK_FULL:
-            raise error
-        # Blender reports a full disk in many ways, none with the system's error number.
-        for folder in (stage, Path(tempfile.gettempdir())):
-            if shutil.disk_usage(folder).free < _LOW_DISK_BYTES:
-                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder)) from error
+    def _check_disks(self, stage: Path) -> None:
+        """Try a write of a picture's size: on a full disk Blender fails in many ways, and can even hang."""
+        lens = self._order.job.lens
+        for folder, bytes_per_pixel in ((stage, 2), (Path(tempfile.gettempdir()), 64)):
+            try:
+                with tempfile.TemporaryFile(dir=folder) as probe:
+                    probe.write(bytes(bytes_per_pixel * lens.width * lens.height))
+                    probe.flush()
+                    os.fsync(probe.fileno())
+            except OSError as error:
+                raise OSError(error.errno, error.strerror, str(folder)) from error
 
-    def _failure(self, error: Exception, limit: float) -> Failure:
+    def _failure(self, error: Exception) -> Failure:
         log = self._scratch / inside_worker.LOG
         last_words = log.read_bytes()[-4000:].decode(errors="replace") if log.is_file() else ""
         if isinstance(error, TimeoutError):
-            return Failure(f"no result after {limit:.0f} s", last_words)
+            return Failure(str(error) or "no answer", last_words)
         if isinstance(error, BrokenExecutor):
             return Failure("Blender crashed, or was killed for want of memory", f"{error}\n{last_words}")
         cause = str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
