@@ -5,6 +5,7 @@ from dataclasses import fields
 from pathlib import Path
 
 from ..inference.options import CHOICES, Options
+from ..inference.sam.choices import SAM_HELP
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,6 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--model", type=Path, metavar="DIR", help="a folder that `train` wrote (default: the starter)")
     add("--fps", type=float, metavar="F", help=f"frames to take each second (default: {Options.fps:g})")
     add("--threshold", type=float, metavar="T", help="lowest score to report (default: the model's own)")
+    add("--refine", action="store_true", help="sharpen the masks with SAM, which is slower")
     add("--no-overlays", action="store_true", help="do not draw the masks on the footage")
 
     add = parser.add_argument_group("footage").add_argument
@@ -32,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--stitch", choices=CHOICES["stitch"], help=f"how views are joined (default: {Options.stitch})")
     add("--tracker", choices=CHOICES["tracker"], help=f"how frames are joined (default: {Options.tracker})")
+    add("--sam", metavar="NAME", help=f"for --refine: {SAM_HELP}")
     add("--backend", choices=CHOICES["backend"], help="default: the quickest that agrees with float32")
     add("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
 

@@ -94,6 +94,11 @@ class Footage:
             sequences[still.sequence].append(still)
         return frozenset(name for name, stills in sequences.items() if name and _is_walk(stills))
 
+    @cached_property
+    def lies_in_images(self) -> bool:
+        """Whether this is a dataset with all its pictures under `images/`, whose names a result can keep."""
+        return self.kind == "dataset" and all(still.name.startswith("images/") for still in self.stills)
+
     def as_walk(self) -> "Footage":
         """The same stills as the frames of one walk, taken `fps` times a second."""
         sizes: dict[tuple[int, int], Path] = {}

@@ -32,6 +32,10 @@ class Options:
     """The frames taken from each second of a video. Raising it costs time and steadies the tracks."""
     threshold: float | None = None
     """The lowest score that is reported. Raising it gives fewer false alarms and more misses."""
+    refine: bool = False
+    """Move each mask onto the edges that SAM sees. It takes several times as long as finding the objects."""
+    sam: Path | str | None = None
+    """The SAM that refines: a name on the hub, a folder or a .pth file. None is `DEFAULT_SAM`."""
     layout: Layout | None = None
     """The views of a panorama. None is `fast` for a walk and `thorough` for photographs."""
     stitch: Stitch = "overlap"
@@ -47,6 +51,10 @@ class Options:
     def __post_init__(self) -> None:
         if self.threshold is not None and not 0 <= self.threshold <= 1:
             raise UserError(f"--threshold is {self.threshold}. Give a score from 0 to 1, such as 0.4.")
+        if self.sam is not None and not self.refine:
+            raise UserError(
+                f"--sam names {self.sam}, but nothing is to be refined. Refine, or leave out --sam."
+            )
         for name, known in CHOICES.items():
             value = getattr(self, name)
             if value is not None and value not in known:

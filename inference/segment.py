@@ -20,8 +20,9 @@ from .journal import Journal, open_journal
 from .options import Options
 from .overlays import write_overlay_images, write_overlay_video
 from .report.write import write_report
+from .sam.choices import DEFAULT_SAM
 from .segmenter import Segmenter
-from .streaming import Adjust, load_segmenter, open_source, segment_frames
+from .streaming import Adjust, Result, load_segmenter, open_source, segment_frames, with_refining
 from .walks import Walks
 
 
@@ -56,13 +57,14 @@ def segment(
     read_card(options.model)
     walks, frames = Walks(footage, options), _readable_frames(footage)
     claim_folder(out, resumable_by=PROGRESS)
+    steps = with_refining(options, adjust)
     segmenter = load_segmenter(footage, options, note)
-    classes, settings = segmenter.detector.classes, _settings(segmenter, options, adjust)
+    classes, settings = segmenter.detector.classes, run_settings(segmenter, options, adjust)
 
     with open_journal(out, settings, note) as journal:
         seconds = None
         found = itertools.chain(
-            journal.replay(frames), _new_pictures(frames, segmenter, adjust, out, footage, journal)
+            journal.replay(frames), _new_pictures(frames, segmenter, steps, out, footage, journal)
         )
         for frame, picture in tqdm(found, "Segmenting", footage.count, unit="frame", disable=None):
             walks.follow(frame, picture.instances)
@@ -95,7 +97,7 @@ def _readable_frames(footage: Footage) -> Iterator[Frame]:
     return itertools.chain([first], frames)
 
 
-def _settings(segmenter: Segmenter, options: Options, adjust: Adjust | None) -> dict[str, Any]:
+def run_settings(segmenter: Segmenter, options: Options, adjust: Adjust | None) -> dict[str, Any]:
     """All that decides a frame's instances, and so must stay the same when a run is resumed."""
     return {
         "model": model_digest(options.model),
@@ -105,6 +107,7 @@ def _settings(segmenter: Segmenter, options: Options, adjust: Adjust | None) -> 
         "walk": options.walk,
         "layout": segmenter.layout,
         "projection": options.projection or "automatic",
+        "sam": Path(options.sam or DEFAULT_SAM).name if options.refine else "none",
         "adjusted": adjust is not None,
     }
 
@@ -117,13 +120,20 @@ def _new_pictures(
     footage: Footage,
     journal: Journal,
 ) -> Iterator[tuple[Frame, Picture]]:
-    in_place = footage.kind == "dataset" and all(still.name.startswith("images/") for still in footage.stills)
     for result in segment_frames(frames, segmenter, adjust):
-        frame = result.frame
-        picture = frame.picture(result.instances, frame.name if in_place else f"images/{frame.name}")
-        if frame.path:
-            copy_upright(frame.path, out / picture.file_name)
-        else:
-            write_image(out / picture.file_name, frame.pixels, quality=90)
-        journal.add(frame, picture)
-        yield frame, picture
+        picture = keep_frame(result, footage, out)
+        journal.add(result.frame, picture)
+        yield result.frame, picture
+
+
+def keep_frame(result: Result, footage: Footage, out: Path) -> Picture:
+    """Write a frame's image under `out`, and return its record there."""
+    frame = result.frame
+    picture = frame.picture(
+        result.instances, frame.name if footage.lies_in_images else f"images/{frame.name}"
+    )
+    if frame.path:
+        copy_upright(frame.path, out / picture.file_name)
+    else:
+        write_image(out / picture.file_name, frame.pixels, quality=90)
+    return picture

@@ -39,7 +39,7 @@ def stream(
     footage = open_source(source, options, note)
     walks = Walks(footage, options)
     segmenter = load_segmenter(footage, options, note)
-    results = segment_frames(footage.frames(skip_unreadable=True), segmenter, adjust)
+    results = segment_frames(footage.frames(skip_unreadable=True), segmenter, with_refining(options, adjust))
     return (Result(result.frame, walks.follow(result.frame, result.instances)) for result in results)
 
 
@@ -63,6 +63,22 @@ def load_segmenter(footage: Footage, options: Options, note: Note) -> Segmenter:
     threshold = read_card(options.model).threshold if options.threshold is None else options.threshold
     detector = fastest_detector(options.model, options.backend, options.device, views, note)
     return Segmenter(detector, layout, threshold, options.stitch)
+
+
+def with_refining(options: Options, adjust: Adjust | None = None) -> Adjust | None:
+    """The steps that follow stitching: SAM, if the options ask for it, and then `adjust`."""
+    if not options.refine:
+        return adjust
+    from .sam.loading import load_sam
+    from .sam.refine import refine
+
+    sam = load_sam(options.sam, options.device)
+
+    def steps(frame: Frame, instances: tuple[Instance, ...]) -> Iterable[Instance]:
+        refined = refine(sam, frame.pixels, frame.lens, instances)
+        return adjust(frame, refined) if adjust else refined
+
+    return steps
 
 
 def segment_frames(

@@ -9,3 +9,6 @@ Mode = Literal["fast", "published", "stock"]
 """`published` is the whole published loop, and `stock` one round of SAM's own automatic generator."""
 
 MODES: tuple[Mode, ...] = get_args(Mode)
+
+AGREEMENT = "sam_iou"
+"""The key in an instance's `extra` of the IoU between the detector's mask and SAM's nearest."""
