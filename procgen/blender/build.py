@@ -22,10 +22,17 @@ _TO_BLENDER_CAMERA = np.array(
 )  # Blender's cameras look along -z, with y up.
 
 
-def build_site(
-    plan: Plan, scene: bpy.types.Scene, collection: bpy.types.Collection | None = None
-) -> list[bpy.types.Object]:
-    """Adds the elements, then the lamps, and gives the scene its sky. An element's `pass_index` is its id."""
+def build_site(plan: Plan, scene: bpy.types.Scene) -> list[bpy.types.Object]:
+    """Gives a scene the plan's objects and its sky."""
+    objects = build_objects(plan, scene.collection)
+    set_sky(scene, plan.daylight, plan.name)
+    for image in bpy.data.images:
+        _ = image.size  # Decodes it for good, where Cycles would do so again for each scene.
+    return objects
+
+
+def build_objects(plan: Plan, collection: bpy.types.Collection) -> list[bpy.types.Object]:
+    """Adds the elements, then the lamps. An element's `pass_index` is its id."""
     objects = []
     for number, (element, mesh) in enumerate(zip(plan.elements, build_meshes(plan), strict=True), 1):
         if element.source:
@@ -47,8 +54,7 @@ def build_site(
     objects += [_sun(plan.daylight)] if plan.daylight.sun_strength else []
     for made in objects:
         made[MADE] = made.data[MADE] = plan.name
-        (collection or scene.collection).objects.link(made)
-    _set_sky(scene, plan.daylight, plan.name)
+        collection.objects.link(made)
     return objects
 
 
@@ -57,7 +63,7 @@ def remove_site(objects: Iterable[bpy.types.Object], keep_shaders: int = 0) -> N
     bpy.data.batch_remove(list(objects))
     stores = [bpy.data.meshes, bpy.data.lights, bpy.data.cameras, bpy.data.worlds]
     stores += [bpy.data.materials] if len(bpy.data.materials) > keep_shaders else []
-    stores += [] if keep_shaders else [bpy.data.images]
+    stores += [] if keep_shaders else [bpy.data.images, bpy.data.node_groups]
     for store in stores:
         bpy.data.batch_remove([block for block in store if block.users == 0 and MADE in block])
 
@@ -110,7 +116,7 @@ def _light_object(data: bpy.types.Light, position: tuple[float, ...], towards: V
     return made
 
 
-def _set_sky(scene: bpy.types.Scene, daylight: Daylight, name: str) -> None:
+def set_sky(scene: bpy.types.Scene, daylight: Daylight, name: str) -> None:
     world = scene.world = bpy.data.worlds.new("sky")
     world[MADE] = name
     world.cycles.sampling_method = "NONE"

@@ -4,22 +4,22 @@ What differs from scene to scene (tint, scale, wear, fill) is held by the mesh, 
 are made once in a process and then reused.
 """
 
+import struct
 import zlib
 from pathlib import Path
 from typing import Any, Literal
 
 import bpy
-import numpy as np
 
 from ...core.errors import UserError
 from ..plan import Material, Texture
-from ..surfaces.textures import texture_image
+from ..surfaces.textures import PATTERNS, texture_image
 
 UV = "UVMap"
 WEAR_UV = "wear"  # x and y place the wear; z is its amount
 TINT = "tint"  # alpha is the light that the face has of its own, as a multiple of its albedo
 MADE = "panosite_made"  # marks data that the generator made
-RECIPE = "panosite_recipe"
+WIRING = "panosite_wiring"  # on shaders whose nodes are as they were made
 SWITCH = "panosite stage"
 GLOSS_STEP = 0.06
 SHEEN = 2.0  # about one over a typical albedo
@@ -28,7 +28,10 @@ ROUGHNESS = 0.35
 
 def texture_aspect(texture: Texture | None) -> float:
     """Width over height."""
-    width, height = _image(texture).size if texture else (1, 1)
+    if texture and Path(texture.pattern).suffix:
+        width, height = load_image(texture.pattern).size
+    else:
+        height, width = PATTERNS[texture.pattern].shape if texture else (1, 1)
     return width / height
 
 
@@ -37,11 +40,23 @@ def shader_for(material: Material) -> bpy.types.Material:
     recipe = repr((material.texture, material.wear, gloss, clear))
     name = f"{Path(material.texture.pattern).stem[:30]} {zlib.crc32(recipe.encode()):08x}"
     shader = bpy.data.materials.get(name)
-    if shader is None:
+    if shader is not None:
+        return shader
+    textures = [material.texture] * (material.texture.pattern != "plain")
+    wiring = repr((len(textures), bool(material.wear), gloss, clear))
+    images = [_image(texture) for texture in (*textures, material.wear) if texture]
+    # Copying a shader takes a fraction of the time of wiring one.
+    like = next((other for other in bpy.data.materials if other.get(WIRING) == wiring), None)
+    if like is None:
         shader = bpy.data.materials.new(name)
-        shader[MADE] = shader[RECIPE] = recipe
         shader.cycles.emission_sampling = "NONE"
         _wire(shader, material, gloss, clear)
+    else:
+        shader = like.copy()
+        shader.name = name
+    for slot, image in zip(("texture", "wear")[1 - len(textures) :], images, strict=False):
+        shader.node_tree.nodes[slot].image = image
+    shader[MADE], shader[WIRING] = recipe, wiring
     return shader
 
 
@@ -64,7 +79,7 @@ def set_stage(stage: Literal["detail", "light", "whole"]) -> None:
 
 def splits(shader: bpy.types.Material | None) -> bool:
     """Whether a shader follows the stage switch."""
-    return shader is not None and RECIPE in shader
+    return shader is not None and WIRING in shader
 
 
 class Nodes:
@@ -95,11 +110,11 @@ def _wire(shader: bpy.types.Material, material: Material, gloss: float, clear: f
     tint = nodes.add("Attribute", attribute_name=TINT)
     albedo = tint["Color"]
     if material.texture.pattern != "plain":
-        texture = nodes.add("TexImage", image=_image(material.texture))
+        texture = nodes.add("TexImage", name="texture")
         albedo = nodes.add("VectorMath", albedo, texture["Color"], operation="MULTIPLY")[0]
     if material.wear:
         place = nodes.add("Attribute", attribute_name=WEAR_UV)["Vector"]
-        wear = nodes.add("TexImage", place, image=_image(material.wear))
+        wear = nodes.add("TexImage", place, name="wear")
         amount = nodes.add("Math", wear["Alpha"], nodes.add("SeparateXYZ", place)["Z"], operation="MULTIPLY")[
             0
         ]
@@ -135,10 +150,13 @@ def _wire(shader: bpy.types.Material, material: Material, gloss: float, clear: f
 
 
 def load_image(file: str) -> bpy.types.Image:
+    known = len(bpy.data.images)
     try:
         image = bpy.data.images.load(file, check_existing=True)
     except RuntimeError as error:
         raise UserError(f"{file} cannot be opened. Replace or remove it.") from error
+    if len(bpy.data.images) > known:
+        image[MADE] = file
     if not image.size[0]:
         raise UserError(f"{file} cannot be read as an image. Replace or remove it.")
     return image
@@ -151,8 +169,14 @@ def _image(texture: Texture) -> bpy.types.Image:
     image = bpy.data.images.get(name)
     if image is None:
         pixels = texture_image(texture)
-        image = bpy.data.images.new(name, pixels.shape[1], pixels.shape[0], alpha=True)
+        # Pixels set in memory are lost by saving and by undo. A packed Targa file lasts, and is only a header
+        # on the raw bytes, which Blender does not read until it shows them.
+        header = struct.pack("<2xB9x2H2B", 2, pixels.shape[1], pixels.shape[0], 32, 8)
+        swapped = pixels.copy()
+        swapped[..., 0], swapped[..., 2] = pixels[..., 2], pixels[..., 0]
+        file = header + swapped.tobytes()
+        image = bpy.data.images.new(name, 1, 1, alpha=True)
         image[MADE] = repr(texture)
-        image.alpha_mode = "CHANNEL_PACKED"
-        image.pixels.foreach_set((pixels * np.float32(1 / 255)).ravel())
+        image.pack(data=file, data_len=len(file))
+        image.source, image.alpha_mode = "FILE", "CHANNEL_PACKED"
     return image

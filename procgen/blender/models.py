@@ -1,5 +1,6 @@
 """A user's .blend or glTF file as one mesh that fits its place."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import bmesh
@@ -9,8 +10,9 @@ from mathutils import Matrix
 
 from ...core.errors import UserError
 from ..plan import Box
-from .materials import MADE
+from .materials import MADE, WIRING
 
+TEMPLATE = "panosite_model"
 PROP_SIZE = (1.5, 1.5, 2.2)  # metres that a prop may fill
 
 _STORES = (
@@ -24,12 +26,14 @@ _STORES = (
     "worlds",
     "materials",
     "images",
+    "node_groups",
+    "libraries",
 )
 
 
 def load_model(file: str, bounds: Box | None) -> bpy.types.Mesh:
     """Stretched to fill `bounds` or, without them, stood on the origin and shrunk to a prop's size."""
-    mesh = _template(file).copy()
+    mesh = model_template(file).copy()
     mesh.use_fake_user = False
     corners = np.empty((len(mesh.vertices), 3), np.float32)
     mesh.vertices.foreach_get("co", corners.ravel())
@@ -43,11 +47,11 @@ def load_model(file: str, bounds: Box | None) -> bpy.types.Mesh:
     return mesh
 
 
-def _template(file: str) -> bpy.types.Mesh:
+def model_template(file: str) -> bpy.types.Mesh:
     """The file's visible meshes joined in one, read once for as long as the file stays unchanged."""
     stamp = f"{file} {Path(file).stat().st_mtime_ns}"
     known = next(
-        (mesh for mesh in bpy.data.meshes if mesh.get("panosite_model") == stamp and mesh.use_fake_user), None
+        (mesh for mesh in bpy.data.meshes if mesh.get(TEMPLATE) == stamp and mesh.use_fake_user), None
     )
     if known:
         return known
@@ -56,7 +60,9 @@ def _template(file: str) -> bpy.types.Mesh:
     try:
         _read(file, scene)
         with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
-            template = _joined(bpy.context.evaluated_depsgraph_get(), Path(file).stem)
+            instances = bpy.context.evaluated_depsgraph_get().object_instances
+            shown = (one for one in instances if one.object.type == "MESH" and not one.object.hide_render)
+            template = join_meshes(((one.object, one.matrix_world) for one in shown), Path(file).stem)
     except (OSError, RuntimeError) as error:
         raise UserError(
             f"{file} cannot be read as a model ({str(error).strip()}). Export it again."
@@ -65,12 +71,12 @@ def _template(file: str) -> bpy.types.Mesh:
         added = [block for store in _STORES for block in getattr(bpy.data, store) if block not in before]
         for block in added:
             block[MADE] = stamp
-        bpy.data.batch_remove(
-            [block for block in added if block.id_type not in ("MESH", "MATERIAL", "IMAGE")]
-        )
+            block.pop(WIRING, None)  # A shader from a file has a stage switch of its own, which nothing sets.
+        kept = ("MESH", "MATERIAL", "IMAGE", "NODETREE")
+        bpy.data.batch_remove([block for block in added if block.id_type not in kept])
     if not template.polygons:
         raise UserError(f"{file} holds no mesh. Add one, or remove the file.")
-    template["panosite_model"], template.use_fake_user = stamp, True
+    template[TEMPLATE], template.use_fake_user = stamp, True
     return template
 
 
@@ -89,14 +95,12 @@ def _read(file: str, scene: bpy.types.Scene) -> None:
             bpy.ops.import_scene.gltf(filepath=file)
 
 
-def _joined(depsgraph: bpy.types.Depsgraph, name: str) -> bpy.types.Mesh:
+def join_meshes(placed: Iterable[tuple[bpy.types.Object, Matrix]], name: str) -> bpy.types.Mesh:
+    """Evaluated objects, each under its matrix, as one new mesh with all their materials."""
     joined, whole = bpy.data.meshes.new(name), bmesh.new()
-    for instance in depsgraph.object_instances:
-        shown = instance.object
-        if shown.type != "MESH" or shown.hide_render:
-            continue
+    for shown, matrix in placed:
         part = bpy.data.meshes.new_from_object(shown)
-        part.transform(instance.matrix_world)
+        part.transform(matrix)
         if part.uv_layers:
             part.uv_layers[0].name = "UVMap"
         first = len(whole.faces)

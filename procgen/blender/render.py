@@ -4,6 +4,7 @@ A picture is made in two renders. `detail` traces one ray a pixel and no light, 
 distance and normals. `light` is small, and path-traces the light on white surfaces. `relight` joins them.
 """
 
+import importlib
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +20,7 @@ from .materials import set_stage, splits
 
 BOUNCES = 2
 SMALLEST_LIGHT = 48  # pixels of height
+UNDENOISED = 16  # times the samples, in a Blender that was built without the denoiser, as Debian's is
 FAR = 1e4  # metres, for the sky
 
 
@@ -97,6 +99,8 @@ def _trace(
     """Ids and distances come from the first sample, which Cycles puts at the pixel's centre."""
     scene.render.resolution_x, scene.render.resolution_y = lens.width, lens.height
     cycles = scene.cycles
+    if denoised and not importlib.import_module("_cycles").with_openimagedenoise:
+        samples, denoised = samples * UNDENOISED, False
     cycles.samples, cycles.max_bounces, cycles.use_denoising = samples, bounces, denoised
     cycles.filter_width = 1.5 if filtered else 0.01
     with tempfile.TemporaryDirectory(prefix="panosite-") as folder:
