@@ -96,7 +96,9 @@ def labelled_tile(image: np.ndarray, instances: Sequence[Instance], width: int, 
     draw = ImageDraw.Draw(tile)
     taken: list[tuple[float, float, float, float]] = []
     for instance in sorted((i for i in shrunk if i.mask.area), key=lambda i: -i.mask.area):
-        text = _plain(instance.class_name) + ("" if instance.score is None else f" {instance.score:.2f}")
+        text = _plain(instance.class_name)
+        if instance.score is not None:
+            text += f"{f' #{instance.track_id}' if instance.track_id else ''} {instance.score:.2f}"
         across, down = _font(11).getlength(text) + 6, 14
         x, y = _anchor(instance.mask)
         left, top = max(0, min(x - across / 2, width - across)), max(0, min(y - down, height - down))
