@@ -7,7 +7,7 @@ EXTRAS = {
     "blenderproc": ("blenderproc",),
     "cluster": ("dask", "distributed"),
     "models": ("torch", "torchvision", "transformers", "safetensors", "rfdetr", "openvino"),
-    "train": ("pytorch_lightning", "torchmetrics"),
+    "train": ("rfdetr",),
     "sam": ("segment_anything", "trimesh", "OpenEXR"),
     "yolo": ("ultralytics",),
 }

@@ -10,6 +10,7 @@ from ..core.errors import UserError
 from ..core.files import cache_folder
 from ..inference.detectors.card import ModelCard
 from ..inference.detectors.network import Weights
+from ..inference.detectors.weights import quiet
 
 MASK2FORMER = "facebook/mask2former-swin-small-coco-instance"
 
@@ -17,7 +18,8 @@ MASK2FORMER = "facebook/mask2former-swin-small-coco-instance"
 def coco_weights(card: ModelCard) -> Weights:
     fetch = {"rfdetr": _rf_detr, "mask2former": _mask2former, "yolo": _yolo}[card.family]
     try:
-        return fetch(card.architecture)
+        with quiet():
+            return fetch(card.architecture)
     except ModuleNotFoundError:
         raise
     except Exception as error:  # Each library passes on the errors of its own HTTP client.
@@ -50,7 +52,9 @@ def _mask2former(architecture: str) -> Weights:
 
 
 def _yolo(architecture: str) -> Weights:
-    from ..inference.detectors.yolo import tasks
+    from ..inference.detectors.yolo import ultralytics
 
-    checkpoint, _ = tasks.torch_safe_load(str(cache_folder("coco") / f"{architecture}.pt"), safe_only=True)
+    checkpoint, _ = ultralytics("nn.tasks").torch_safe_load(
+        str(cache_folder("coco") / f"{architecture}.pt"), safe_only=True
+    )
     return checkpoint["model"].float().state_dict(prefix="model.")

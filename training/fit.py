@@ -47,7 +47,7 @@ class Fit:
                 f"Going on from step {self.history.steps}, {schedule.progress(self.history):.0%} of the way."
             )
         self._losses: list[dict[str, Tensor]] = []
-        self._waited = 0.0
+        self._waited, self._watched_from = 0.0, time.monotonic()
         self._logged_at = self._saved_at = self.history.seconds
 
     @property
@@ -68,7 +68,7 @@ class Fit:
         while not self.finished and history.seconds < pause_at:
             asked = time.monotonic()
             batch = next(batches)
-            self._waited += time.monotonic() - asked if began else 0
+            self._waited += time.monotonic() - asked
             self._losses.append(self.learner.step(batch, self.schedule.rate(history), history.steps))
             history.steps += 1
             # The first step loads libraries and plans kernels, which would eat the schedule's warm-up.
@@ -84,7 +84,8 @@ class Fit:
                 if self.team.leads:
                     self._keep(validate)
                 history.validations = self.team.leaders(history.validations)
-                self._logged_at = self._saved_at = self.team.leaders(time.monotonic() - began)
+                self._watched_from = time.monotonic()
+                self._logged_at = self._saved_at = self.team.leaders(self._watched_from - began)
         if self.finished and self.schedule.progress(history) < 1:
             self._say(f"Stopped early: no gain in {options.patience} validations.")
 
@@ -107,7 +108,7 @@ class Fit:
         return 0 if self.team.device.type == "cpu" else min(self.team.spare_cores(), _MOST_WORKERS)
 
     def _log(self) -> None:
-        steps, seconds = len(self._losses), max(self.history.seconds - self._logged_at, 1e-3)
+        steps, seconds = len(self._losses), time.monotonic() - self._watched_from
         means = {
             name: torch.stack([losses[name] for losses in self._losses]).float().nanmean().item()
             for name in self._losses[0]
@@ -117,13 +118,16 @@ class Fit:
                 f"Training diverged by step {self.history.steps}. Start again with a lower --learning-rate."
             )
         self.history.losses.append({"epoch": self.epoch, **means})
+        progress = self.schedule.progress(self.history)
+        left = self.history.seconds * (1 - progress) / max(progress, 1e-9)
         parts = ", ".join(f"{name} {mean:.2f}" for name, mean in means.items())
         self._say(
-            f"{self.schedule.progress(self.history):4.0%} epoch {self.epoch:.1f}, step {self.history.steps}: "
-            f"loss {sum(means.values()):.2f} ({parts}); {steps / seconds:.1f} steps/s, "
-            f"{self._waited / seconds:.0%} of the time waiting for data"
+            f"{progress:4.0%} epoch {self.epoch:.1f}, step {self.history.steps}: "
+            f"loss {sum(means.values()):.2f} ({parts}); {steps / seconds:.3g} steps/s, "
+            f"{self._waited / seconds:.0%} of the time waiting for data, {left / 60:.0f} min left"
         )
         self._losses, self._waited, self._logged_at = [], 0.0, self.history.seconds
+        self._watched_from = time.monotonic()
 
     def _keep(self, validate: bool) -> None:
         """Save the model and the checkpoint, so that even a validation that fails loses nothing."""

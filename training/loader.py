@@ -114,7 +114,7 @@ class Batches(IterableDataset):
                 pool.append(Sheet.read(example, self.corpus.classes, self.size))
                 turns.append(example.views_per_epoch)
             place = chance.integers(len(pool))
-            yield pool[place].draw(self.options.layout, self.size, chance)
+            yield pool[place].draw(self.options.layout, self.size, chance, self.options.augment)
             turns[place] -= 1
             if not turns[place]:
                 del pool[place], turns[place]

@@ -45,7 +45,7 @@ class Options:
     backbone_rate: float = _option(0.3, float, "the backbone's share of the learning rate", (0, 10))
     real_share: float = _option(0.5, float, "share of real views where there are both kinds", (0.001, 0.999))
     held_back: float = _option(0.15, float, "share for validation, and as much again for the test", (0, 0.4))
-    augment: bool = _option(True, bool, "flip, recolour, paste and erase")
+    augment: bool = _option(True, bool, "shake, flip, recolour, paste and erase")
     copy_paste: float = _option(
         0.2, float, "share of views that get an object of a rare class pasted in", (0, 1)
     )
@@ -61,7 +61,7 @@ class Options:
         None,
         float,
         "minutes of training after which to save and stop; the same command goes on",
-        (0.001, 10**6),
+        (0, 10**6),
     )
 
     def __post_init__(self) -> None:

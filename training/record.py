@@ -39,6 +39,8 @@ def recorded(folder: Path, options: dict[str, Any]) -> dict[str, Any] | None:
     record = read_json(folder / RUN)
     if not isinstance(record, dict) or not {"options", "start", "data"} <= record.keys():
         raise UserError(f"{folder / RUN} was not written by `panosite train`. Name a new or empty folder.")
+    if not any(folder.rglob("*.safetensors")):
+        return None  # It failed before it saved anything, so other options lose nothing.
     for name, value in options.items():
         if record["options"].get(name) != value:
             raise UserError(
@@ -51,8 +53,6 @@ def recorded(folder: Path, options: dict[str, Any]) -> dict[str, Any] | None:
 @contextmanager
 def holding(folder: Path, record: dict[str, Any]) -> Iterator[None]:
     """Write the record, and keep other commands out of the folder meanwhile."""
-    with atomic(folder / RUN) as scratch:
-        scratch.write_text(json.dumps(record, indent=1), encoding="utf-8")
     try:
         held = FileLock(folder / ".lock").acquire(timeout=0)
     except Timeout as error:
@@ -62,4 +62,6 @@ def holding(folder: Path, record: dict[str, Any]) -> Iterator[None]:
     with held:
         for litter in folder.rglob(".partial-*"):  # What a killed run was writing.
             litter.unlink()
+        with atomic(folder / RUN) as scratch:
+            scratch.write_text(json.dumps(record, indent=1), encoding="utf-8")
         yield

@@ -70,9 +70,7 @@ def train(
                 print_note(f"Paused. {out} is saved, and the same command goes on from here.")
                 return None
             except torch.OutOfMemoryError as error:
-                raise UserError(
-                    "The GPU ran out of memory. Lower --batch-size or --size, in a new folder."
-                ) from error
+                raise UserError("The GPU ran out of memory. Lower --batch-size or --size.") from error
 
 
 def _check_plan(

@@ -17,7 +17,7 @@ from .corpus import Example
 from .regions import Regions
 
 _STEEP_SHARE = 0.04  # So that any layout may be used afterwards, some views look straight up or down.
-_MAP_STEP = 8
+_MAP_NODES = 56
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,8 @@ class Sheet:
         picture = example.picture
         lens = lens_of_picture(picture)
         regions = Regions.of([instance.mask for instance in picture.instances], picture.height, picture.width)
-        pixels = shrink(read_image(example.path), lens.focal, Lens.face(size).focal)
+        finest = max(view.focal(lens, size) for view in layout_views("cube", lens))
+        pixels = shrink(read_image(example.path), lens.focal, finest)
         height, width = pixels.shape[:2]
         if width != picture.width:
             numbers = cv2.resize(regions.numbers, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
@@ -50,13 +51,17 @@ class Sheet:
             pixels, lens, regions, np.array([classes.index(i.class_name) for i in picture.instances], int)
         )
 
-    def draw(self, layout: str, size: int, chance: np.random.Generator) -> Sample:
+    def draw(self, layout: str, size: int, chance: np.random.Generator, shake: bool = True) -> Sample:
+        """One of the layout's views, at any yaw. `shake` also varies its zoom, pitch and roll."""
         views = layout_views(layout, self.lens)
         view = views[chance.integers(len(views))]
         if isinstance(view, Glance):
-            return self.glance(*_shaken_glance(view, size, chance))
+            view = replace(view, yaw=chance.uniform(0, 360))
+            return self.glance(
+                *(_shaken_glance(view, size, chance) if shake else (view.lens(size), view.rotation))
+            )
         turn = chance.integers(self.lens.width) if wraps(self.lens) else 0
-        crop = _shaken_crop(view, chance)
+        crop = _shaken_crop(view, chance) if shake else view
         pixels, numbers = (np.roll(image, turn, 1) for image in (self.pixels, self.regions.numbers))
         return self._sample(
             crop.cut(pixels, self.lens, size), crop.cut(numbers, self.lens, size, nearest=True)
@@ -83,7 +88,7 @@ def _shaken_glance(view: Glance, size: int, chance: np.random.Generator) -> tupl
     if chance.random() < _STEEP_SHARE:
         pitch = chance.choice([-90, 90])
     half_width = math.tan(math.radians(view.fov / 2)) * math.exp(chance.uniform(-0.55, 0.15))
-    turn = rotation(chance.uniform(0, math.tau), math.radians(pitch), math.radians(chance.normal(0, 2.5)))
+    turn = rotation(math.radians(view.yaw), math.radians(pitch), math.radians(chance.normal(0, 2.5)))
     return Lens.face(size, 2 * math.atan(half_width)), turn
 
 
@@ -97,16 +102,16 @@ def _shaken_crop(view: Crop, chance: np.random.Generator) -> Crop:
 
 
 def _smooth_maps(panorama: Lens, lens: Lens, turn: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
-    """OpenCV's maps for a view, interpolated from every eighth pixel. None near a pole, where they bend."""
-    nodes = (np.arange(math.ceil(lens.width / _MAP_STEP) + 2) - 0.5) * _MAP_STEP
+    """OpenCV's maps for a view, interpolated from a coarse grid. None near a pole, where they bend."""
+    step = max(lens.width // _MAP_NODES, 1)
+    nodes = (np.arange(math.ceil(lens.width / step) + 2) - 0.5) * step
     x, y = panorama.project(lens.unproject(nodes[None], nodes[:, None]) @ turn.T)
     if np.abs(y / panorama.height - 0.5).max() > 0.4:
         return None
     middle = x[len(x) // 2, len(x) // 2]
     x -= np.round((x - middle) / panorama.width) * panorama.width
-    inner = slice(_MAP_STEP, _MAP_STEP + lens.width)
+    inner = slice(step, step + lens.width)
     across, down = (
-        cv2.resize((part - 0.5).astype(np.float32), None, fx=_MAP_STEP, fy=_MAP_STEP)[inner, inner]
-        for part in (x, y)
+        cv2.resize((part - 0.5).astype(np.float32), None, fx=step, fy=step)[inner, inner] for part in (x, y)
     )
     return across, down

@@ -40,7 +40,7 @@ class ModelCard:
         """What `size` must be a multiple of."""
         if self.family == "rfdetr":
             return 14 if self.backbone else 12 if self.architecture.endswith("nano") else 24
-        return 56 if self.backbone else 32
+        return 28 if self.backbone else 32
 
     def check(self) -> None:
         """Raise ValueError unless a network can be built from this card."""

@@ -42,7 +42,7 @@ class Network(nn.Module):
 
     def own_weights(self) -> Weights:
         """What a model folder holds: all but the tensors that are fetched from the hub and never trained."""
-        return self.state_dict()
+        return {name: tensor.detach() for name, tensor in self.named_parameters() if tensor.requires_grad}
 
     def adopt(self, weights: Weights) -> None:
         """Take over the tensors of a model of this architecture, which may have had another size."""
@@ -64,6 +64,6 @@ def inside_boxes(boxes: Tensor, side: int, growth: float, cells: float) -> Tenso
     return near[..., 1, :, None] & near[..., 0, None, :]
 
 
-def crop_to_boxes(mask_logits: Tensor, boxes: Tensor) -> Tensor:
+def crop_to_boxes(mask_logits: Tensor, boxes: Tensor, growth: float = 0.08, cells: float = 1.5) -> Tensor:
     """Clear what lies well outside each box, where a mask would pick up the object's look-alikes."""
-    return mask_logits.masked_fill(~inside_boxes(boxes, mask_logits.shape[-1], 0.08, 1.5), -8.0)
+    return mask_logits.masked_fill(~inside_boxes(boxes, mask_logits.shape[-1], growth, cells), -8.0)

@@ -1,10 +1,6 @@
 """RF-DETR-Seg: the `rfdetr` package's model, whose modules are called here without waiting for the device."""
 
-import logging
 import math
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -15,7 +11,7 @@ from torch.nn import functional
 from .adapters import add_adapters, merge_adapters
 from .card import ModelCard
 from .network import Network, Weights, crop_to_boxes
-from .weights import dinov2_file, read_weights
+from .weights import dinov2_file, quiet, read_weights
 
 _DINOV2 = "model.backbone.0.encoder.encoder"
 _POSITIONS = "embeddings.position_embeddings"
@@ -33,20 +29,9 @@ class Decoded:
     features: Tensor  # (N, 256, grid, grid)
 
 
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """rfdetr warns that it has loaded no weights, which follow a moment later, and logs to standard output."""
-    logging.disable(logging.WARNING)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    finally:
-        logging.disable(logging.NOTSET)
-
-
 def rfdetr_variant(card: ModelCard) -> tuple[Any, dict[str, Any]]:
     """The package's class for a card, and the settings in which the card's model differs from it."""
-    with _quiet():
+    with quiet():
         import rfdetr
 
     scale = card.architecture.rpartition("-")[2]
@@ -70,7 +55,7 @@ class RFDETRSeg(Network):
     def __init__(self, card: ModelCard) -> None:
         super().__init__(card)
         variant, settings = rfdetr_variant(card)
-        with _quiet():
+        with quiet():
             from rfdetr.models.lwdetr import build_model_from_config
 
             self.model: Any = build_model_from_config(variant._model_config_class(**settings))
@@ -85,7 +70,6 @@ class RFDETRSeg(Network):
             add_adapters(dinov2)
             # Queries are told apart by their boxes. Starting them alike, each learns from the others' lessons.
             self.model.query_feat.weight.data[1:] = self.model.query_feat.weight.data[0]
-        self._trained = [name for name, tensor in self.named_parameters() if tensor.requires_grad]
         centres = (torch.arange(self.grid) + 0.5) / self.grid
         cells = torch.cartesian_prod(centres, centres).flip(-1)
         self.register_buffer("inner", ((cells - 0.5).abs() < 0.49).all(-1, keepdim=True), persistent=False)
@@ -105,10 +89,6 @@ class RFDETRSeg(Network):
     def class_tensors(self) -> list[str]:
         heads = ("class_embed", "transformer.enc_out_class_embed.0")
         return [f"model.{head}.{kind}" for head in heads for kind in ("weight", "bias")]
-
-    def own_weights(self) -> Weights:
-        state = self.state_dict()
-        return {name: state[name] for name in self._trained}
 
     def adopt(self, weights: Weights) -> None:
         # COCO's checkpoints also hold the queries of twelve further groups, after the first.
@@ -132,7 +112,7 @@ class RFDETRSeg(Network):
     def as_rfdetr(self) -> Any:
         """The same model as the package's own object, with its `predict`. Call `for_inference` first."""
         variant, settings = rfdetr_variant(self.card)
-        with _quiet():
+        with quiet():
             wrapped = variant(pretrain_weights=None, **settings | {"device": self.mean.device.type})
         wrapped.model.model.load_state_dict(self.model.state_dict())
         wrapped.model.class_names = list(self.card.classes)

@@ -1,5 +1,9 @@
 """Reading and writing tensors. Only safetensors are read, so loading a model never runs code from it."""
 
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import torch
@@ -10,6 +14,18 @@ from ...core.errors import UserError
 from ...core.files import atomic, cache_folder
 from .card import DINOV2
 from .network import Weights
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """While they build a network, the libraries warn that it has no weights, which follow a moment later."""
+    before = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(before)
 
 
 def read_weights(path: Path) -> Weights:

@@ -1,10 +1,12 @@
 """Each architecture's losses, behind one interface."""
 
-from ...inference.detectors.network import Network
+from typing import Any
+
 from .base import Objective
 
 
-def objective_for(network: Network) -> Objective:
+def objective_for(network: Any) -> Objective:
+    """The objective of a `Network`. Only the library of its own architecture is imported."""
     if network.card.family == "rfdetr":
         from .rf_detr import RFDETRObjective
 

@@ -86,7 +86,7 @@ def _upload(like: Tensor, *arrays: np.ndarray) -> list[Tensor]:
     return [torch.tensor(array, dtype=torch.int64).to(like.device, non_blocking=True) for array in arrays]
 
 
-def _overlaps(first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:
+def overlaps(first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:
     """IoU and generalised IoU of boxes (..., 4) of centre and size."""
     (centre, size), (other_centre, other_size) = first.chunk(2, -1), second.chunk(2, -1)
     both = size + other_size
@@ -106,7 +106,7 @@ def _costs(logits: Tensor, boxes: Tensor, batch: Batch) -> np.ndarray:
     own, offered, wanted = logits[batch.owners, :, batch.labels], boxes[batch.owners], batch.boxes[:, None]
     chance = own.sigmoid()
     focal = 0.25 * (1 - chance) ** 2 * functional.softplus(-own) - 0.75 * chance**2 * functional.softplus(own)
-    costs = 2 * focal + 5 * (offered - wanted).abs().sum(-1) - 2 * _overlaps(offered, wanted)[1]
+    costs = 2 * focal + 5 * (offered - wanted).abs().sum(-1) - 2 * overlaps(offered, wanted)[1]
     return costs.nan_to_num(1e4, 1e4, 1e4).cpu().numpy()
 
 
@@ -115,7 +115,7 @@ def _detection_losses(
 ) -> dict[str, Tensor]:
     places = batch.owners[objects] * logits.shape[1] + candidates
     found, wanted = boxes.flatten(0, 1).index_select(0, places), batch.boxes[objects]
-    iou, generalised = _overlaps(found, wanted)
+    iou, generalised = overlaps(found, wanted)
     with torch.no_grad():
         # A match is taught a score that grows with its overlap. All else is background, in focal measure.
         chance = logits.sigmoid().flatten()
