@@ -15,6 +15,7 @@ class Plan:
     title: str
     path: list[tuple[float, float]] = field(default_factory=list)
     frames: list[int] = field(default_factory=list)  # of each point of the path
+    dots: set[tuple[float, float]] = field(default_factory=set)  # on walls, to the nearest 5 cm
     items: list[Item] = field(default_factory=list)
 
     @property

@@ -24,7 +24,7 @@ def write_report(
     title: str,
     notes: Sequence[str] = (),
 ) -> Counter[str]:
-    """Returns the objects of each class. The pictures' files lie in `folder`, and each walk's come in order."""
+    """Returns the objects of each class. The pictures lie in `folder`, and each walk's come in order."""
     folder, inventory, names = Path(folder), Inventory(), []
     plans: dict[tuple[str | None, int], Plan] = {}
     times: dict[str | None, list[float]] = defaultdict(list)
@@ -84,4 +84,7 @@ def _extend(plans: dict[tuple[str | None, int], Plan], frame: int, picture: Pict
     plan = plans.setdefault(key, Plan(f"{picture.sequence}, leg {key[1]}"))
     plan.path.append(picture.pose.position[:2])
     plan.frames.append(frame)
+    plan.dots.update(
+        (round(20 * x) / 20, round(20 * y) / 20) for x, y in picture.extra.get("plan_points", ())
+    )
     return list(plans).index(key)

@@ -11,9 +11,10 @@ from ...core.errors import UserError, suggest
 from ...core.sphere import Projection
 from .published import PublishedTracker
 from .sphere_tracker import SphereTracker
-from .survey import HEIGHT_LIMITS, Survey
+from .survey import Survey
 
 TRACKERS = ("sphere", "published")
+_HEIGHT_LIMITS = (0.2, 5.0)
 
 
 class Tracker(Protocol):
@@ -27,7 +28,7 @@ class Tracker(Protocol):
         ...
 
     def finish(self) -> Survey:
-        """The final ids and classes of all frames so far, with the camera's poses and the objects' positions."""
+        """The final ids and classes in all frames so far, with poses and positions."""
         ...
 
     def reset(self) -> None:
@@ -44,7 +45,7 @@ def make_tracker(
     """
     if name not in TRACKERS:
         raise UserError(f"There is no tracker '{name}'. {suggest(name, TRACKERS)}")
-    low, high = HEIGHT_LIMITS
+    low, high = _HEIGHT_LIMITS
     if camera_height is not None and not low <= camera_height <= high:
         raise UserError(
             f"--camera-height is {camera_height:g}. Give the lens's height above the floor in metres, "

@@ -11,7 +11,7 @@ from scipy.optimize import linear_sum_assignment
 
 from ...core.sphere import direction
 from .observe import OUTWARD, Beliefs, expect, log_density, shift_noise, span_of, spread
-from .parts import Build, build_of
+from .parts import Build, build_of, winner
 from .sightings import Sightings, wrap
 
 _DISTANCES = np.geomspace(0.4, 36, 18)
@@ -47,7 +47,7 @@ class Landmark:
 
     @property
     def class_name(self) -> str:
-        return max(self.votes, key=self.votes.__getitem__)
+        return winner(self.votes)
 
     @property
     def build(self) -> Build:
@@ -74,7 +74,8 @@ class Landmark:
         misses = wrap(sighting.angles - expected.angles)
         noise = expected.noise + shift_noise(expected.width, sighting.widths)
         variances = noise + spread(expected, self.covariances)
-        self.log_weights += log_density(misses, variances)
+        # No guess is ruled out for good, in case the camera was misplaced for a while.
+        self.log_weights = np.maximum(self.log_weights, -20) + log_density(misses, variances)
         self.log_weights -= np.logaddexp.reduce(self.log_weights)
         # A foot or head far outside the expected one was hidden until now; one far inside is hidden now.
         surprise = misses**2 / variances
@@ -84,7 +85,10 @@ class Landmark:
         crossed = self.covariances @ expected.slopes.transpose(0, 2, 1)
         gain = crossed @ np.linalg.inv(expected.slopes @ crossed + noise[:, None, :] * np.eye(3))
         self.states += (gain @ misses[..., None])[..., 0]
-        self.covariances -= gain @ crossed.transpose(0, 2, 1)
+        # Joseph's form: the short one loses its symmetry over a few hundred updates, and then goes negative.
+        kept = np.eye(4) - gain @ expected.slopes
+        self.covariances = kept @ self.covariances @ kept.transpose(0, 2, 1)
+        self.covariances += gain * noise[:, None, :] @ gain.transpose(0, 2, 1)
         self.spans = span_of(sighting.widths, np.linalg.norm(self.states[:, :2] - camera[:2], axis=1))
         self.colour = (self.colour + sighting.colours[0]) / 2
         self.votes[sighting.names[0]] = self.votes.get(sighting.names[0], 0) + float(sighting.scores[0])
@@ -92,7 +96,7 @@ class Landmark:
 
 
 def beliefs_of(landmarks: Sequence[Landmark]) -> Beliefs:
-    """The best few guesses of one landmark or more. One that has long been out of sight is less likely seen."""
+    """The best few guesses of one landmark or more. One long out of sight is less likely to be seen."""
     log_weights = np.array([landmark.log_weights for landmark in landmarks])
     best = np.arange(len(landmarks))[:, None], np.argsort(-log_weights, axis=1)[:, :_GUESSES_COMPARED]
     in_view = [-np.log(max(landmark.missed, 1)) - 0.7 * (landmark.seen == 1) for landmark in landmarks]
@@ -107,7 +111,7 @@ def beliefs_of(landmarks: Sequence[Landmark]) -> Beliefs:
 
 
 def assign(odds: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-    """The Hungarian pairing of landmarks and sightings by log odds (L, N), and what it gains over no pairs."""
+    """The Hungarian pairing of landmarks and sightings by log odds (L, N), and its gain over no pairs."""
     gain = np.maximum(odds - _NEW_OBJECT, 0)
     rows, columns = linear_sum_assignment(gain, maximize=True)
     worthwhile = gain[rows, columns] > 0

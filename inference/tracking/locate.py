@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 import numpy as np
@@ -16,6 +16,7 @@ from .sightings import Sightings, wrap
 from .stride import LENGTHS
 
 QUARTER = math.pi / 2
+_MOST_WALL_POINTS = 60
 _PACE = 1.1  # metres a second
 _CLIMB = 0.3  # The sine of the slope from which a step is on stairs, and no mere bob of the head.
 
@@ -33,6 +34,7 @@ class Station:
     doubt: np.ndarray  # (2, 2) covariance of the step
     square: bool = False  # whether the heading follows the walls
     measured: bool = False  # False where the step is a guess
+    walls: np.ndarray = field(default_factory=lambda: np.zeros((0, 2)))  # from the camera, on the plan
 
     @property
     def orientation(self) -> np.ndarray:
@@ -68,7 +70,7 @@ def candidates(
     )
     if step.lens.projection == "perspective":
         return [(at(heading, stay, np.eye(2) * (0.4 * walk) ** 2, False), 0.0)]
-    if step.travel is None or step.odds is None:
+    if step.travel is None or step.odds is None or step.corners is None:
         return [(at(heading, stay, np.eye(2) * 0.04**2, True), 0.0)]
     travel = rotation(origin.heading) @ step.travel
     travel[2] *= abs(travel[2]) > _CLIMB
@@ -82,7 +84,8 @@ def candidates(
         length = np.average(lengths, weights=weights)
         variance = np.average((lengths - length) ** 2, weights=weights) + (0.03 * length) ** 2
         doubt = variance * np.outer(travel[:2], travel[:2]) + np.eye(2) * (0.015 + 0.015 * length) ** 2
-        found.append((at(heading, length * travel, doubt, True), float(odds[peak])))
+        walls = _walls(step.corners @ rotation(origin.heading).T * length, height)
+        found.append((replace(at(heading, length * travel, doubt, True), walls=walls), float(odds[peak])))
     return found
 
 
@@ -122,6 +125,12 @@ def _nudge(station: Station, beliefs: Beliefs, rows: np.ndarray, seen: Sightings
         weighted = slopes.T * settled / (variances + (misses - slopes @ shift) ** 2 / 3)
         shift = np.linalg.solve(weighted @ slopes + np.linalg.inv(station.doubt), weighted @ misses)
     return np.append(shift, 0)
+
+
+def _walls(corners: np.ndarray, height: float) -> np.ndarray:
+    """Some of the near corners (M, 3) that are on neither floor nor ceiling. They outline the rooms."""
+    upright = (corners[:, 2] > 0.6 - height) & (corners[:, 2] < 0.6)
+    return corners[upright & (np.linalg.norm(corners, axis=1) < 7), :2][:_MOST_WALL_POINTS].astype(np.float32)
 
 
 def _facing(level: np.ndarray) -> float:

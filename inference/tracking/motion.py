@@ -61,7 +61,7 @@ def find_turn(before: np.ndarray, after: np.ndarray, tolerance: float) -> Motion
 
 
 def triangulate(before: np.ndarray, after: np.ndarray, travel: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distances from both cameras, in steps, along rays (M, 3) of one frame. NaN for too little parallax."""
+    """Distances from both cameras, in steps, along rays (M, 3) turned alike. NaN without parallax."""
     first, second = np.arccos(np.clip([before @ travel, after @ travel], -1, 1))
     parallax = np.where(second - first > 6 * _TOLERANCE, np.sin(second - first), np.nan)
     return np.sin(second) / parallax, np.sin(first) / parallax

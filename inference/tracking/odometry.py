@@ -20,7 +20,7 @@ _KEY_STEP = 0.3  # camera heights; until it has gone this far, the camera is com
 
 @dataclass(frozen=True)
 class Step:
-    """`level` takes the camera to its levelled frame; `yaw` and `travel` are in the origin's levelled frame."""
+    """`level` levels the camera. `yaw`, `travel` and `corners` are in the origin's levelled frame."""
 
     origin: int  # the number of the frame that the step starts from
     lens: AnyLens  # of the frame, at some size
@@ -28,6 +28,7 @@ class Step:
     yaw: float | None = None  # None if the frames could not be matched
     travel: np.ndarray | None = None  # a unit vector; None if the camera stayed, or is no panorama
     odds: np.ndarray | None = None  # log odds of each of `stride.LENGTHS`
+    corners: np.ndarray | None = None  # (M, 3) from the camera, in steps; NaN where too far
 
 
 @dataclass(frozen=True)
@@ -96,12 +97,14 @@ class Odometer:
         yaw = float(angles(motion.turn[:, 1])[0])
         # Without edges the lean fades, so that its errors do not pile up.
         level = blend(frame.level, rotation(-yaw) @ motion.turn, 0.3 if frame.level.upright else 0.03)
-        odds, moved_on = None, self._projection == "perspective" or len(first) < 60
+        odds = corners = None
+        moved_on = self._projection == "perspective" or len(first) < 60
         if motion.travel is not None:
             to_key = motion.turn @ frame.level.matrix
             before = key.features.rays[first] @ key.level.matrix.T
             behind, ahead = triangulate(before, frame.features.rays[second] @ to_key.T, motion.travel)
-            odds = corner_odds(before * behind[:, None]) + carried_odds(key.distances[first] / behind)
+            corners = before * behind[:, None] - motion.travel
+            odds = corner_odds(corners + motion.travel) + carried_odds(key.distances[first] / behind)
             odds += floor_odds(
                 floor_view(key.grey, key.level.matrix, motion.travel),
                 floor_view(frame.grey, to_key, motion.travel),
@@ -114,4 +117,4 @@ class Odometer:
             self._keyframes.append(
                 _Keyframe(frame.number, frame.grey, level, frame.features, frame.distances)
             )
-        return Step(key.number, lens, level, yaw, motion.travel, odds)
+        return Step(key.number, lens, level, yaw, motion.travel, odds, corners)

@@ -40,6 +40,10 @@ def build_of(name: str) -> Build:
     return _BUILDS.get(class_key(name), Build())
 
 
+def winner(votes: Mapping[str, float]) -> str:
+    return max(votes, key=votes.__getitem__)
+
+
 def class_agreement(votes: Mapping[str, float], name: str) -> float:
     """How likely a detector is to call an object with these votes `name`, from 0.02 to 1."""
     return sum(weight * _agreement(voted, name) for voted, weight in votes.items()) / sum(votes.values())

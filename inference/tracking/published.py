@@ -1,9 +1,11 @@
 """The published tracker (ETH Zürich with Hilti), kept as the baseline.
 
-A constant-velocity Kalman filter follows each mask's centroid in longitude and latitude. The camera's rotation
-is applied to each track before Hungarian matching over mask IoU, Mahalanobis distance, shape and colour. The
-class is a running vote, and a track unmatched for five frames is dropped. The paper gives no weights and no
-way to find the rotation: these weights scored best on rendered walks, and the rotation is our own estimate.
+A constant-velocity Kalman filter follows each mask's centroid in longitude and latitude. The camera's
+rotation is applied to each track before Hungarian matching over mask IoU, Mahalanobis distance, shape and
+colour. The class is a running vote, and a track unmatched for five frames is dropped.
+
+The method fixes neither its weights nor how the rotation is found. The constants here scored best of ten
+settings on rendered walks, and the rotation is the one that our own tracker uses.
 """
 
 from collections.abc import Sequence
@@ -17,19 +19,16 @@ from ...core.coverage import AnyLens, Coverage
 from ...core.dataset import Instance
 from ...core.sphere import Projection, angles, direction, rotation
 from .odometry import Odometer
+from .parts import winner
 from .sightings import mean_colour, score_of, wrap
 from .survey import Stop, Survey, Track
 
 _PATIENCE = 5
 _GRID = 360  # Masks are compared at this width.
 _ADVANCE = np.eye(4) + np.eye(4, k=2)
-
-
-@dataclass(frozen=True)
-class Tuning:
-    weights: tuple[float, float, float, float] = (1.0, 1.0, 1.0, 1.0)  # of IoU, distance, shape and colour
-    worst_cost: float = 0.6  # of a match, from 0 to 1
-    acceleration: float = 0.1  # radians a frame, each frame
+_PUSH = np.vstack([np.eye(2) / 2, np.eye(2)]) * 0.25  # radians a frame, each frame
+_CENTROID_NOISE = np.eye(2) * 0.03**2
+_WORST_COST = 0.6  # of a match, from 0 to 1
 
 
 @dataclass
@@ -45,12 +44,9 @@ class _Track:
 
 
 class PublishedTracker:
-    def __init__(
-        self, projection: Projection, coverage: Coverage | None = None, tuning: Tuning | None = None
-    ) -> None:
+    def __init__(self, projection: Projection, coverage: Coverage | None = None) -> None:
         self._coverage = coverage
         self._projection: Projection = projection
-        self._tuning = tuning or Tuning()
         self.reset()
 
     def reset(self) -> None:
@@ -70,12 +66,8 @@ class PublishedTracker:
             self._predict(track, self._orientation.T @ before)
         found = [_describe(instance, pixels, lens) for instance in instances]
         costs = self._costs(found, lens)
-        rows, columns = linear_sum_assignment(np.minimum(costs, self._tuning.worst_cost))
-        pairs = {
-            c: self._tracks[r]
-            for r, c in zip(rows, columns, strict=True)
-            if costs[r, c] < self._tuning.worst_cost
-        }
+        rows, columns = linear_sum_assignment(np.minimum(costs, _WORST_COST))
+        pairs = {c: self._tracks[r] for r, c in zip(rows, columns, strict=True) if costs[r, c] < _WORST_COST}
         for k, new in enumerate(found):
             if k in pairs:
                 _correct(pairs[k], new)
@@ -85,7 +77,7 @@ class PublishedTracker:
                 self._tracks.append(pairs[k])
         self._tracks = [track for track in self._tracks if track.missed < _PATIENCE]
         owners = [pairs[k] for k in range(len(found))]
-        tracks = tuple(Track(t.number, max(t.votes, key=t.votes.__getitem__)) for t in owners)
+        tracks = tuple(Track(t.number, winner(t.votes)) for t in owners)
         self._stops.append(Stop(tracks))
         return tuple(
             replace(instance, track_id=track.number, class_name=track.class_name)
@@ -102,8 +94,7 @@ class PublishedTracker:
         ahead = direction(*track.state[:2])
         track.rays = track.rays @ (turn @ cv2.Rodrigues(np.cross(centre, ahead))[0]).T
         track.state[:2] = angles(turn @ ahead)
-        push = np.vstack([np.eye(2) / 2, np.eye(2)]) * self._tuning.acceleration
-        track.covariance = _ADVANCE @ track.covariance @ _ADVANCE.T + push @ push.T
+        track.covariance = _ADVANCE @ track.covariance @ _ADVANCE.T + _PUSH @ _PUSH.T
         track.missed += 1
 
     def _costs(self, found: list[_Track], lens: AnyLens) -> np.ndarray:
@@ -122,10 +113,7 @@ class PublishedTracker:
         distance = np.sqrt(((misses @ precision) * misses).sum(axis=-1))
         shape, colour = (np.linalg.norm(apart(name), axis=-1) for name in ("shape", "colour"))
         parts = np.minimum([1 - iou, distance / 3, shape / 2, colour / 80], 1)
-        return np.where(distance < 4, np.average(parts, axis=0, weights=self._tuning.weights), 1)
-
-
-_CENTROID_NOISE = np.eye(2) * 0.03**2
+        return np.where(distance < 4, parts.mean(axis=0), 1)
 
 
 def _describe(instance: Instance, pixels: np.ndarray, lens: AnyLens) -> _Track:

@@ -8,20 +8,21 @@ import numpy as np
 from ...core.coverage import Coverage
 from ...core.dataset import Instance
 from ...core.sphere import Projection
-from .closing import Log, close
+from .closing import USUAL_HEIGHT, close
 from .landmark import Landmark, assign, beliefs_of
 from .locate import Station, candidates, choose
 from .observe import geometry_odds, look_odds
 from .odometry import Odometer, Step
 from .sightings import Sightings, sight
-from .survey import USUAL_HEIGHT, Survey
+from .survey import Survey
+from .walk import Log
 
 _MOST_LANDMARKS = 150  # Those longest out of sight make room; the closing step still finds them again.
 _ONE_OFF_FRAMES = 4  # how long something seen only once is waited for
 
 
 class SphereTracker:
-    """Holds two small frames, and about a hundred bytes for each sighting."""
+    """Holds two small frames, and a few numbers for each sighting."""
 
     def __init__(
         self, projection: Projection, camera_height: float | None = None, coverage: Coverage | None = None
@@ -52,10 +53,11 @@ class SphereTracker:
                 floor = station.position[2] - self._height
                 pairs[k] = Landmark(len(self._log.states), seen[k : k + 1], station.position, floor)
                 self._landmarks.append(pairs[k])
-                self._log.states.append(pairs[k].state)
             owners.append(pairs[k])
             self._log.states[pairs[k].number] = pairs[k].state.copy()
-        self._log.add(station, seen, [owner.number for owner in owners])
+        self._log.stations.append(station)
+        self._log.sightings.append(seen)
+        self._log.owners += [owner.number for owner in owners]
         kept = (m for m in self._landmarks if m.seen > 1 or m.missed < _ONE_OFF_FRAMES)
         self._landmarks = sorted(kept, key=lambda landmark: landmark.missed)[:_MOST_LANDMARKS]
         return tuple(
@@ -68,10 +70,14 @@ class SphereTracker:
 
     def _locate(self, step: Step, time: float, seen: Sightings) -> tuple[Station, dict[int, Landmark]]:
         """The camera, and the landmark of each sighting that has one."""
-        if not self._log.stations:
-            start, level = np.array([0, 0, self._height]), step.level
-            return Station(time, start, 0.0, level.matrix, -1, np.zeros(3), np.eye(2), level.square), {}
-        options = candidates(step, time, self._log.stations, self._height)
+        stations = self._log.stations
+        if not stations or (step.yaw is None and not self._landmarks):
+            # Nothing ties this frame to the past, so the plan may as well be square with its walls.
+            start, level = stations[-1].position if stations else np.array([0, 0, self._height]), step.level
+            return Station(
+                time, start, 0, level.matrix, step.origin, np.zeros(3), np.eye(2), level.square
+            ), {}
+        options = candidates(step, time, stations, self._height)
         if not self._landmarks or not len(seen):
             return max(options, key=lambda option: option[1])[0], {}
         beliefs = beliefs_of(self._landmarks)

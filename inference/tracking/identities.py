@@ -1,0 +1,119 @@
+"""With the whole walk known, settle which sightings are one object, and which objects are real."""
+
+import math
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from .landmark import assign
+from .observe import Beliefs, geometry_odds, look_odds
+from .parts import class_agreement
+from .walk import Walk
+
+_DRIFT = 0.03  # of the way walked between two visits to a place
+_MOST_DRIFT = 4.0  # metres
+_WORST_TWIN = 5.0  # as minus the log of the odds
+_NEIGHBOURS = 40  # frames, the nearest in place, whose objects are looked for in a frame
+_CONFIRMED = 0.8  # The squared scores of an object's sightings, less its misses, must add up to this.
+_MISS = 0.1  # what it costs to be missed from about where the object was once plain to see
+_PLAIN = math.radians(8) ** 2
+
+
+def merge(walk: Walk) -> Walk:
+    """Join objects that stand in one place and were never seen at once, like a door from its two sides."""
+    frames = [set(walk.frames[own].tolist()) for own in walk.by_object]
+    joined = np.arange(len(frames))
+    for pair in _twins(walk, frames):
+        first, second = sorted(joined[pair], key=lambda k: -len(frames[k]))
+        if frames[first].isdisjoint(frames[second]):
+            frames[first] |= frames[second]
+            joined[joined == second] = first
+    return walk.regrouped(joined[walk.owners], np.arange(len(frames)))
+
+
+def _twins(walk: Walk, frames: list[set[int]]) -> np.ndarray:
+    """Pairs (P, 2) that may be one object, the likeliest first."""
+
+    def agreement_of(first: int, second: int) -> float:
+        if not frames[first].isdisjoint(frames[second]) or len(frames[first]) + len(frames[second]) < 3:
+            return 0
+        return max(
+            class_agreement(walk.votes[a], walk.names[b]) for a, b in ((first, second), (second, first))
+        )
+
+    pairs = KDTree(walk.states[:, :2]).query_pairs(_MOST_DRIFT, output_type="ndarray")
+    one_storey = walk.states[pairs, 2].max(axis=1) < walk.states[pairs, 3].min(axis=1)
+    agreement = np.array([agreement_of(*pair) for pair in pairs.tolist()]) * one_storey
+    pairs, agreement = pairs[agreement > 0.1], agreement[agreement > 0.1]
+    offsets = walk.states[pairs[:, 1], :2] - walk.states[pairs[:, 0], :2]
+    slack = walk.bodies[:, 1] + 0.12 * walk.mean(walk.spans)
+    covariances = (2 * walk.covariances[:, :2, :2] + slack[:, None, None] ** 2 * np.eye(2))[pairs].sum(axis=1)
+    vagueness = np.log(np.linalg.det(covariances) / 0.1**2).clip(0) / 2
+    cost = (offsets * np.linalg.solve(covariances, offsets[..., None])[..., 0]).sum(axis=1) / 2
+    cost += vagueness - np.log(agreement)
+
+    # After a long way round the plan is off, and a whole group of objects comes back shifted alike.
+    way = np.linalg.norm(np.diff(walk.cameras, axis=0, prepend=walk.cameras[:1]), axis=1).cumsum()
+    met = way[[min(own) for own in frames]][pairs]
+    later = met[:, 1] - met[:, 0]
+    drifted = (np.linalg.norm(offsets, axis=1) < _DRIFT * abs(later)) & (agreement > 0.5) & (vagueness < 1)
+    shifts = np.hstack([offsets * np.sign(later)[:, None] / 0.4, np.sort(met, axis=1) / 25])[drifted]
+    support = KDTree(shifts).query_ball_point(shifts, 1, return_length=True)
+    cost[drifted] = np.minimum(cost[drifted], np.where(support >= 4, 12 / np.maximum(support, 1), np.inf))
+    return pairs[np.argsort(cost)[: np.sum(cost < _WORST_TWIN)]]
+
+
+def reassign(walk: Walk) -> Walk:
+    """Pair each frame's sightings afresh with the objects, now that all later views are known too."""
+    seen = walk.seen.turned(walk.turns[walk.frames])
+    repeated = np.bincount(walk.owners)[walk.owners] > 1
+    owners, parents = walk.owners.copy(), list(range(len(walk.states)))
+    tree, count = KDTree(walk.cameras), min(_NEIGHBOURS, len(walk.cameras))
+    for frame, (camera, here) in enumerate(zip(walk.cameras, walk.by_frame, strict=True)):
+        around = np.concatenate([walk.by_frame[k] for k in np.ravel(tree.query(camera, count)[1])])
+        around = around[repeated[around] & (walk.frames[around] != frame)]
+        # An object should look much as it did from the nearest other place that saw it.
+        objects, first = np.unique(walk.owners[around], return_index=True)
+        nearest = around[first]
+        if not len(here) or not len(objects):
+            continue
+        apart = np.linalg.norm(walk.cameras[walk.frames[nearest]] - camera, axis=1, keepdims=True)
+        beliefs = Beliefs(
+            walk.states[objects, None],
+            walk.covariances[objects, None],
+            -1.5 * np.log(np.maximum(apart / 1.2, 1)),
+            np.column_stack([walk.spans[nearest], walk.bodies[objects]])[:, None],
+            seen.colours[nearest],
+            [walk.votes[k] for k in objects],
+        )
+        fits = geometry_odds(beliefs, seen[here], camera, np.eye(2) * 0.04**2)
+        rows, columns, _ = assign(fits + look_odds(beliefs, seen[here]))
+        owners[here[columns]] = objects[rows]
+        for ousted in np.delete(here, columns):
+            if owners[ousted] in objects[rows]:
+                parents.append(owners[ousted])
+                owners[ousted] = len(parents) - 1
+    return walk.regrouped(owners, np.array(parents, int))
+
+
+def confirmed(walk: Walk) -> list[int]:
+    """The objects that count, in the order in which they first appear.
+
+    A false alarm is weak and fickle: from the same place, it is mostly not seen again.
+    """
+    times = [station.time for station in walk.stations]
+    # Frames close together repeat a detector's mistakes, so each counts for less.
+    worth = math.sqrt(np.clip(np.ptp(times) / max(len(times) - 1, 1), 1e-3, 1))
+    places = np.column_stack([walk.cameras, 100 * walk.leg_starts])
+    tree, kept = KDTree(places), []
+    plain = walk.seen.widths * (walk.seen.angles[:, 2] - walk.seen.angles[:, 1]) > _PLAIN
+    for number in dict.fromkeys(walk.owners.tolist()):
+        own = walk.by_object[number]
+        strength = float(np.sum(walk.seen.scores[own] ** 2))
+        # An object that was seen this well was there, even if it has been carried off since.
+        if _CONFIRMED <= strength * worth < 5 * _CONFIRMED:
+            chances = tree.query_ball_point(places[walk.frames[own[plain[own]]]], 1.4)
+            strength -= _MISS * len(set().union(*chances) - set(walk.frames[own].tolist()))
+        if strength * worth >= _CONFIRMED or 2 * len(own) > len(times):
+            kept.append(number)
+    return kept
