@@ -2,7 +2,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 DEMO := out/demo
 
-.PHONY: setup demo test extension
+.PHONY: setup demo test extension bpy5
 
 setup: $(READY)
 
@@ -31,3 +31,17 @@ test: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/pyright
 	$(BIN)/pytest -q
+
+extension: $(READY)
+	$(BIN)/python .ci/build_extension.py
+
+# The add-on's tests also run on Blender 5.2 once this is there. That bpy exists for Python 3.13 alone.
+bpy5: .venv-bpy5/.ready
+
+.venv-bpy5/.ready:
+	rm -rf .venv-bpy5
+	python3.13 -m venv .venv-bpy5 2>/dev/null \
+	  || micromamba create --quiet --yes --prefix ./.venv-bpy5 --channel conda-forge python=3.13 pip \
+	  || uv venv --seed --python 3.13 .venv-bpy5
+	.venv-bpy5/bin/python -m pip install --quiet "bpy>=5.2,<5.3"
+	touch $@
