@@ -91,7 +91,8 @@ def _pixel_difference(
     if how.by_ratio:
         logarithms = np.log(column + 0.01)
         logged = _difference(logarithms, resampler)
-        if logged.size * found.size > 0:  # The advice must go the way of the means that are shown beside it.
+        # Only where it sees the same gap more keenly: advice must go the way of the means shown beside it.
+        if logged.size * found.size > found.size**2:
             column, judged = logarithms, logged
     # Where the batch is mostly copies of the real set, setting each against its original is the keener test.
     copied = resampler.weights @ (originals != np.arange(len(originals))) > 0.5

@@ -154,7 +154,7 @@ def test_one_image_is_too_few_and_says_so(real, tmp_path, capsys):
 
 def test_the_page_works_offline_and_keeps_names_as_text(real, tmp_path, browser_page):
     batch, markup = tmp_path / "batch", "&lt;b&gt; é '{{7+7}}"
-    for seed in OTHERS[:4]:
+    for seed in OTHERS[:8]:
         write_image(batch / f"{markup}{seed}.JPG", np.uint8(paint_room(seed)[0] * 0.4))
     (batch / "cut short.jpg").write_bytes((real / "images" / "0_0.jpg").read_bytes()[:900])
     # Not every file system takes angle brackets, and a dataset can name a file that does not exist.
@@ -163,7 +163,7 @@ def test_the_page_works_offline_and_keeps_names_as_text(real, tmp_path, browser_
     attack = "<img src=x onerror=alert(1)>"
     (labelled / "annotations.json").write_text(coco.replace("/0_0", f"/{attack}").replace("door", attack))
     summary = compare(labelled, batch, tmp_path / "out", SMALL)
-    assert (summary["real"]["pictures"], summary["synthetic"]["pictures"]) == (13, 4)
+    assert (summary["real"]["pictures"], summary["synthetic"]["pictures"]) == (13, 8)
 
     page = browser_page
     page.goto((tmp_path / "out" / "index.html").as_uri())
@@ -172,7 +172,7 @@ def test_the_page_works_offline_and_keeps_names_as_text(real, tmp_path, browser_
     assert markup in page.inner_text("#least-real figcaption")
     assert page.locator("#unmatched figure").count() == 12
     assert page.evaluate("[...document.images].every(image => image.naturalWidth == 160)")
-    assert page.locator("#map circle").count() == 17
+    assert page.locator("#map circle").count() == 21
     page.locator("#map circle.synthetic").last.hover(force=True)
     assert page.inner_text("#picked figcaption").startswith(f"synthetic: {markup}")
     page.set_viewport_size({"width": 390, "height": 800})
