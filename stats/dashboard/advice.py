@@ -171,9 +171,14 @@ def _captures_with(name: str, side: Side) -> int:
 
 
 def next_settings(gaps: list[Gap]) -> list[str]:
-    """The values for `generate --set` that act on all clear gaps. Of two wishes, the higher gap's wins."""
+    """The values for `generate --set`. Of two wishes for one setting, the higher gap's wins.
+
+    Once one gap is clear the sets are known to differ, so the possible gaps in their pixels are acted on too.
+    """
+    differ = any(gap.clear for gap in gaps)
+    acted_on = [gap for gap in gaps if gap.clear or (differ and gap.measure in MEASURES)]
     options: dict[str, str] = {}
-    for change in (change for gap in gaps if gap.clear for change in gap.changes):
+    for change in (change for gap in acted_on for change in gap.changes):
         if change.option:
             options.setdefault(change.setting, change.option)
     return list(options.values())
