@@ -94,10 +94,11 @@ def _pixel_difference(
         # Only where it sees the same gap more keenly: advice must go the way of the means shown beside it.
         if logged.size * found.size > found.size**2:
             column, judged = logarithms, logged
-    # Where the batch is mostly copies of the real set, setting each against its original is the keener test.
-    copied = resampler.weights @ (originals != np.arange(len(originals))) > 0.5
-    tested = resampler.difference(column - column[originals]) if copied else judged.difference
-    return replace(found, size=judged.size, difference=replace(found.difference, chance=tested.chance))
+    chance = judged.difference.chance
+    # Setting copies against their originals can only add evidence: some may be mere look-alikes.
+    if resampler.weights @ (originals != np.arange(len(originals))) > 0.5:
+        chance = min(chance, resampler.difference(column - column[originals]).chance)
+    return replace(found, size=judged.size, difference=replace(found.difference, chance=chance))
 
 
 def _difference(column: np.ndarray, resampler: Resampler, least_deviation: float = 1e-4) -> Difference:
