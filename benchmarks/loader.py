@@ -1,4 +1,4 @@
-"""Training views a second from 2880×1440 panoramas: our loader beside py360convert on the image and each mask.
+"""Seconds for a training view of a 2880×1440 panorama: ours, and py360convert on the image and each mask.
 
     python benchmarks/loader.py --seed 1
 

@@ -147,7 +147,7 @@ def _example(dataset: Dataset, picture: Picture, names: dict[str, str]) -> Examp
                 f"{path} is {width}×{height}, but its masks are {stated}. Put back the labelled image."
             )
         print_note(
-            f"Warning: {path} is {width}×{height}, not {stated} as listed. It has no masks, so it is used as it is."
+            f"Warning: {path} is {width}×{height}, not {stated} as listed. Having no masks, it is kept."
         )
     instances = tuple(
         replace(i, class_name=names[class_key(i.class_name)], extra={}) for i in picture.instances

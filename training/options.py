@@ -33,7 +33,7 @@ class Options:
     size: int | None = _option(
         None, int, "side of the views in pixels (default: the architecture's)", (56, 2048)
     )
-    layout: Layout = _option("fast", str, "how panoramas are cut, as in `segment`", choices=get_args(Layout))
+    layout: Layout = _option("fast", str, "how panoramas are cut", choices=get_args(Layout))  # noqa: RUF009
     epochs: int | None = _option(
         None, int, f"passes over the data (default: {DEFAULT_EPOCHS}, or no limit with --minutes)", (1, 10**6)
     )

@@ -16,7 +16,7 @@ METRICS = "metrics.json"
 
 @dataclass(frozen=True)
 class Outcome:
-    """`scored_on` is "test", or "validation" where the data was too little for a test, or None for neither."""
+    """`scored_on` is "test", or "validation" where there were too few captures for a test, or None."""
 
     learning_rate: float
     history: History

@@ -64,6 +64,6 @@ def degrade(image: np.ndarray, chance: np.random.Generator) -> np.ndarray:
 
 @lru_cache(maxsize=1)
 def _grain(size: int) -> np.ndarray:
-    """Coloured and grey noise about 128 with a deviation of 32. Drawing it afresh would cost more than the rest."""
+    """Coloured and grey noise about 128 with a deviation of 32. Drawing it afresh would be slow."""
     coloured = np.random.default_rng(0).normal(128, 32, (size, size, 3)).clip(0, 255).astype(np.uint8)
     return np.stack([coloured, coloured[..., [0, 0, 0]]])

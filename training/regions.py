@@ -35,7 +35,7 @@ class Regions:
         return cls(cv2.transpose(columns), np.array(members, bool).reshape(len(masks), len(first)))
 
     def masks(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The places of the masks that show in a resampling of `numbers`, and their uint8 bitmaps of 0 and 1."""
+        """The places of the masks that show in a resampling of `numbers`, and their uint8 bitmaps."""
         # Every region that shows begins a run in some row, and there are far fewer runs than pixels.
         flat = numbers.ravel()
         starts = np.concatenate([[0], np.flatnonzero(flat[1:] != flat[:-1]) + 1])

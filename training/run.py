@@ -58,9 +58,8 @@ def train(
             )
         # A run that began without COCO's weights must go on without them, though they can be had now.
         start = choose_start(replace(options, start=earlier["start"]) if earlier else options, corpus.classes)
-        print_note(
-            f"Training {start.card.architecture} at {start.card.size} px on {team.device}, from {start.card.start}."
-        )
+        card = start.card
+        print_note(f"Training {card.architecture} at {card.size} px on {team.device}, from {card.start}.")
         team.leaders(None)  # Every process has looked at the folder before the leader writes to it.
         record = {"options": asked, "start": start.option, "data": data}
         with holding(out, record) if team.leads else nullcontext():

@@ -17,7 +17,7 @@ from .options import DEFAULT_ARCHITECTURE, Options
 
 @dataclass(frozen=True)
 class Start:
-    """A card for the new model, and the trained tensors that it takes over. `known` names their class rows."""
+    """A card for the new model, and the tensors that it takes over. `known` names their class rows."""
 
     option: str  # The value of --start that leads here without a choice.
     card: ModelCard

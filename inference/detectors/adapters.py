@@ -10,7 +10,7 @@ RANK = 64
 
 
 class LowRank(nn.Module):
-    """Adds `up @ down` to a frozen weight. Summing the matrices is cheaper than a second pass over the tokens."""
+    """Adds `up @ down` to a frozen weight. That is cheaper than a second pass over all the tokens."""
 
     def __init__(self, layer: nn.Linear) -> None:
         super().__init__()

@@ -62,7 +62,7 @@ class ModelCard:
 
 
 def model_folder(folder: Path | str | None) -> Path:
-    """None, and the word `starter` where no such folder exists, stand for the model that comes with panosite."""
+    """None, and the word `starter` where no such folder exists, stand for the bundled model."""
     return (
         STARTER
         if folder is None or (str(folder) == "starter" and not Path(folder).exists())
@@ -75,7 +75,7 @@ def read_card(folder: Path | str | None = None) -> ModelCard:
     for name in (CARD, WEIGHTS):
         if not (folder / name).is_file():
             raise UserError(
-                f"{folder} is not a model folder: it has no {name}. Name a folder that `panosite train` wrote."
+                f"{folder} is not a model folder: it has no {name}. Name one that `panosite train` wrote."
             )
     record = read_json(folder / CARD)
     try:

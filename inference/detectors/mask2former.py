@@ -36,6 +36,7 @@ class Mask2Former(Network):
     def __init__(self, card: ModelCard) -> None:
         super().__init__(card)
         library: Any = transformers  # Its configurations are dataclasses that type checkers cannot see into.
+        library.logging.disable_progress_bar()
         with quiet():
             if card.backbone:
                 backbone = library.Dinov2Config(

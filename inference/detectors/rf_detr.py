@@ -19,7 +19,7 @@ _POSITIONS = "embeddings.position_embeddings"
 
 @dataclass(frozen=True)
 class Decoded:
-    """All that training scores. Boxes are centre and size, from 0 to 1. The last logit belongs to no class."""
+    """All that training scores. Boxes are centre and size, from 0 to 1. The last logit is no class."""
 
     proposal_logits: Tensor  # (N, cells, classes + 1)
     proposal_boxes: Tensor  # (N, cells, 4)
@@ -38,7 +38,7 @@ def rfdetr_variant(card: ModelCard) -> tuple[Any, dict[str, Any]]:
     variant = getattr(rfdetr, f"RFDETRSeg{scale.title().replace('Xl', 'XL')}")
     settings: dict[str, Any] = {"patch_size": 12, "resolution": card.size, "num_classes": len(card.classes)}
     if card.backbone:
-        # DINOv2 has never seen windows. No trained head has to be matched, so take what learns soonest.
+        # DINOv2 has never seen windows. With no trained head to match, take what learns soonest.
         settings |= {"patch_size": 14, "num_windows": 1, "mask_downsample_ratio": 5}
         settings |= {"lite_refpoint_refine": False, "dec_n_points": 4}
     grid = card.size // settings["patch_size"]
@@ -68,7 +68,7 @@ class RFDETRSeg(Network):
             dinov2.load_state_dict(hub | {_POSITIONS: self._regridded(hub[_POSITIONS])})
             dinov2.embeddings.requires_grad_(False)
             add_adapters(dinov2)
-            # Queries are told apart by their boxes. Starting them alike, each learns from the others' lessons.
+            # Queries are told apart by their boxes. Started alike, they share their lessons.
             self.model.query_feat.weight.data[1:] = self.model.query_feat.weight.data[0]
         centres = (torch.arange(self.grid) + 0.5) / self.grid
         cells = torch.cartesian_prod(centres, centres).flip(-1)

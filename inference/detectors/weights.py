@@ -63,7 +63,7 @@ def dinov2_file() -> Path:
         return Path(hf_hub_download(DINOV2, "model.safetensors"))
     except Exception as error:  # The hub's client passes on the errors of whichever HTTP library it uses.
         raise UserError(
-            f"The backbone {DINOV2} is not on this machine and could not be fetched ({type(error).__name__}). "
+            f"The backbone {DINOV2} is not cached and could not be fetched ({type(error).__name__}). "
             f"Download https://huggingface.co/{DINOV2}/resolve/main/model.safetensors (88 MB) "
             f"and save it as {placed}."
         ) from error

@@ -97,7 +97,7 @@ def test_without_a_network_the_message_says_what_to_download_and_where_to_put_it
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
     place = tmp_path / "backbones" / "dinov2-small.safetensors"
-    with pytest.raises(UserError, match="dinov2-small/resolve/main/model.safetensors") as refusal:
+    with pytest.raises(UserError, match=r"dinov2-small/resolve/main/model\.safetensors") as refusal:
         dinov2_file()
     assert str(place) in str(refusal.value)
     place.touch()

@@ -21,5 +21,5 @@ class Objective(nn.Module):
         raise NotImplementedError
 
     def backbone_share(self, name: str) -> float | None:
-        """The share of the backbone's learning rate for one of the network's tensors; None above the backbone."""
+        """A named tensor's share of the backbone's learning rate, or None if it lies above the backbone."""
         raise NotImplementedError

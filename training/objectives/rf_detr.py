@@ -130,7 +130,7 @@ def _detection_losses(
 
 
 def _mask_error(logits: Tensor, coverage: Tensor, boxes: Tensor) -> Tensor:
-    """Cross entropy and Dice. Both dwell on each object's surroundings, or a small one would count for nothing."""
+    """Cross entropy and Dice. Both dwell on each object's surroundings, so that small ones count."""
     near = inside_boxes(boxes, logits.shape[-1], 0.25, 3).float()
     entropy = functional.binary_cross_entropy_with_logits(logits, coverage, reduction="none")
     entropy = (entropy * near).sum((1, 2)) / near.sum((1, 2)) + entropy.mean((1, 2))
