@@ -1,4 +1,4 @@
-"""What the commands let a user choose about SAM. Nothing heavy is imported here, so that `--help` is quick."""
+"""What a user can choose about SAM. Nothing heavy is imported here, so that `--help` is quick."""
 
 from typing import Literal, get_args
 

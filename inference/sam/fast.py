@@ -4,83 +4,95 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
-from scipy import ndimage
 
 from ...core.coverage import AnyLens, wraps
 from ..views import Crop, View, cube, cut_views
 from .model import LOGIT_STRIDE, NATIVE_SIDE, Sam, stability
-from .segments import Segments, renumbered
+from .segments import Segments, distinct, renumbered
 
 FACES = tuple(replace(face, fov=100) for face in cube())
-"""None has the panorama's edge or a pole's stretch, and each sees a little past the part that it answers for."""
+"""None has the panorama's edge or a pole's stretch, and each sees a little past its own part."""
 
 FACE_SIDE = 512
 ENOUGH = 0.99
-MOST_PROMPTS = 96  # For one view
+MOST_PROMPTS = 160  # For one view
 
 _BATCH = 4
-_GOOD_QUALITY, _GOOD_STABILITY = 0.7, 0.7
-_SLIVER = 4  # Pixels of a view. SAM leaves gaps as wide as this between neighbouring masks.
+_USABLE = 0.7  # Of quality and of stability. A prompt's best mask is used even if it falls short.
+_SOUND_QUALITY, _SOUND_STABILITY = 0.8, 0.85
+_TRAITS = 12
 
 
 @dataclass(frozen=True)
 class _Share:
-    """The pixels of the picture that one view answers for, and where they lie in that view's pixels."""
+    """The pixels of the picture that one view answers for, and where they lie in it, from 0 to 1."""
 
     view: View
     mine: np.ndarray  # bool, of the picture's shape
-    rows: np.ndarray
-    columns: np.ndarray
+    x: np.ndarray
+    y: np.ndarray
+
+    def places(self, side: int) -> np.ndarray:
+        """Indices into a flattened array of the view, `side` cells square."""
+        columns, rows = ((v * side).astype(np.int32).clip(0, side - 1) for v in (self.x, self.y))
+        return rows * side + columns
+
+
+@dataclass(frozen=True)
+class _Found:
+    logits: np.ndarray  # float32 (cells, cells), as small as SAM made them
+    quality: float
+    stability: float
+
+    @property
+    def rank(self) -> tuple[bool, int]:
+        """Sound masks lie over shaky ones and small over large, so that a thing stands out from its wall."""
+        sound = self.quality > _SOUND_QUALITY and self.stability > _SOUND_STABILITY
+        return sound, -int(np.count_nonzero(self.logits > 0))
 
 
 def fast_segments(sam: Sam, pixels: np.ndarray, lens: AnyLens) -> Segments:
     """The pieces of a picture, which is a panorama, a part of one or a photograph, as `lens` says."""
     views, side = ((Crop(),), NATIVE_SIDE) if lens.projection == "perspective" else (FACES, FACE_SIDE)
-    ids, covered = np.zeros(pixels.shape[:2], np.int32), 0
-    for share in _shares(views, lens, side):
-        cells = side // LOGIT_STRIDE
-        places = share.rows // LOGIT_STRIDE * cells + share.columns // LOGIT_STRIDE
-        worth = np.bincount(places, minlength=cells**2).reshape(cells, cells)
-        pieces = _stacked(cover(sam, cut_views(pixels, lens, (share.view,), side)[0], worth), side)
-        covered += np.count_nonzero(pieces[share.rows, share.columns])
-        found = _without_slivers(pieces)[share.rows, share.columns]
-        ids[share.mine] = np.where(found > 0, found + ids.max(), 0)
-    return Segments(renumbered(ids), covered / ids.size, wraps(lens), guarded=True)
+    ids, traits = np.zeros(pixels.shape[:2], np.int32), np.zeros((*pixels.shape[:2], _TRAITS), np.float32)
+    cells, rng = side // LOGIT_STRIDE, np.random.default_rng(0)
+    for share in _shares(views, lens):
+        worth = np.bincount(share.places(cells), minlength=cells**2).reshape(cells, cells)
+        found = _cover(sam, cut_views(pixels, lens, (share.view,), side)[0], worth)
+        pieces, view_traits = _combine(found, 2 * cells, rng)
+        places = share.places(2 * cells)
+        ids[share.mine] = np.where(pieces[places] > 0, pieces[places] + ids.max(), 0)
+        traits[share.mine] = view_traits[places]
+    return Segments(renumbered(ids), float(np.mean(ids > 0)), traits, wraps(lens))
 
 
-def _shares(views: tuple[View, ...], lens: AnyLens, side: int) -> list[_Share]:
+def _shares(views: tuple[View, ...], lens: AnyLens) -> list[_Share]:
     """Each pixel goes to the view whose middle is nearest."""
     places = [np.nan_to_num(np.stack(view.locate(lens)), nan=9) for view in views]
     nearest = np.argmin([np.abs(place - 0.5).max(axis=0) for place in places], axis=0)
-    shares = []
-    for number, (view, place) in enumerate(zip(views, places, strict=True)):
-        mine = nearest == number
-        columns, rows = (place[:, mine] * side).astype(np.int32).clip(0, side - 1)
-        shares.append(_Share(view, mine, rows, columns))
-    return [share for share in shares if len(share.rows)]
+    return [_Share(views[k], nearest == k, *places[k][:, nearest == k]) for k in np.unique(nearest)]
 
 
-def cover(sam: Sam, view: np.ndarray, worth: np.ndarray) -> list[np.ndarray]:
-    """The logits of masks that cover a square view, whose cells each stand for `worth` of the picture's pixels."""
+def _cover(sam: Sam, view: np.ndarray, worth: np.ndarray) -> list[_Found]:
+    """Masks that cover a square view, whose cells each stand for `worth` of the picture's pixels."""
     encoding, cells = sam.encode(view, len(view)), len(worth)
     # A small picture has fewer pixels than the view has cells, which leaves gaps in `worth`.
-    wanted = cv2.morphologyEx((worth > 0).view(np.uint8), cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8)) > 0
-    covered, untried = np.zeros_like(wanted), wanted.copy()
-    masks = []
+    untried = cv2.morphologyEx((worth > 0).view(np.uint8), cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8)) > 0
+    covered, found = np.zeros_like(untried), []
     for _ in range(MOST_PROMPTS // _BATCH):
         points = _deepest(untried & ~covered, _BATCH)
         if not points or worth[covered].sum() >= ENOUGH * worth.sum():
             break
         guesses = sam.at_points(encoding, (np.array(points) + 0.5) / cells)
-        good = (guesses.quality > _GOOD_QUALITY) & (stability(guesses.logits) > _GOOD_STABILITY)
-        good |= guesses.quality == guesses.quality.amax(dim=1, keepdim=True)
-        for logits in guesses.logits[good].cpu().numpy():
-            logits = cv2.resize(logits, (cells, cells))
-            masks.append(logits)
-            covered |= logits > 0
+        logits, quality = guesses.logits.cpu(), guesses.quality.cpu()
+        steadiness = stability(logits)
+        used = (quality > _USABLE) & (steadiness > _USABLE) | (quality == quality.amax(dim=1, keepdim=True))
+        for mask in map(_Found, logits[used].numpy(), quality[used].tolist(), steadiness[used].tolist()):
+            found.append(mask)
+            covered |= mask.logits > 0
         for x, y in points:
             untried[max(0, y - 2) : y + 3, max(0, x - 2) : x + 3] = False
-    return masks
+    return found
 
 
 def _deepest(free: np.ndarray, count: int) -> list[tuple[int, int]]:
@@ -93,14 +105,16 @@ def _deepest(free: np.ndarray, count: int) -> list[tuple[int, int]]:
     return points
 
 
-def _stacked(masks: list[np.ndarray], side: int) -> np.ndarray:
-    """Ids (side, side) with the small masks laid over the large, so that a thing stands out from its wall."""
-    ids = np.zeros((side, side), np.int32)
-    for number, logits in enumerate(sorted(masks, key=lambda logits: -np.count_nonzero(logits > 0)), 1):
-        ids[cv2.resize(logits, (side, side)) > 0] = number
-    return ids
-
-
-def _without_slivers(ids: np.ndarray) -> np.ndarray:
-    distance, nearest = ndimage.distance_transform_edt(ids == 0, return_indices=True)
-    return np.where(distance <= _SLIVER, ids[tuple(nearest)], 0)
+def _combine(found: list[_Found], side: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """A view's ids (side²,) and traits (side², traits)."""
+    kept = set(distinct([mask.logits > 0 for mask in found], [m.quality * m.stability for m in found]))
+    ids, traits = np.zeros(side**2, np.int32), np.zeros((_TRAITS, side**2), np.float32)
+    # A repeat lies lowest, where it adds only the ground that no other mask covers.
+    for number, k in enumerate(sorted(range(len(found)), key=lambda k: (k in kept, found[k].rank)), 1):
+        logits = cv2.resize(found[k].logits, (side, side)).ravel()
+        ids[logits > 0] = number
+        if k in kept:
+            # Each mask moves its pixels one step in a random direction, which keeps distances in few numbers.
+            step = rng.choice([-1, 1], (_TRAITS, 1)) * found[k].quality / _TRAITS**0.5
+            traits += step.astype(np.float32) * (logits / 4).clip(-0.5, 0.5)
+    return ids, traits.T

@@ -39,7 +39,9 @@ class Sam(ABC):
     stretches: bool
     """Whether a picture is stretched to the square input, as for SAM 2, or padded, as for SAM."""
 
-    def __init__(self, encoder: Any, prompter: Any, decoder: Any, device: torch.device, dtype: torch.dtype):
+    def __init__(
+        self, encoder: Any, prompter: Any, decoder: Any, device: torch.device, dtype: torch.dtype
+    ) -> None:
         self.device, self.dtype = device, dtype
         self._encoder, self._decoder = encoder.to(device, dtype), decoder.to(device, dtype)
         self._prompter = prompter.to(device, torch.float32)  # Sixteen bits would misplace a point by pixels.

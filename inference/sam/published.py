@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torchvision.ops import nms
 
-from .model import NATIVE_SIDE, Sam, stability
-from .segments import Segments, add_pieces, cut_apart, resized_labels, within, without_duplicates
+from .model import Sam, stability
+from .segments import Segments, add_pieces, cut_apart, distinct, resized_labels, shared_pixels
 
 ENOUGH = 0.98
 MOST_ROUNDS = 30
@@ -45,20 +45,27 @@ STOCK = Schedule(stability_score_thresh=0.95, pred_iou_thresh=0.88, min_mask_reg
 
 def published_rounds(sam: Sam, pixels: np.ndarray, schedule: Schedule = PUBLISHED) -> Iterator[Segments]:
     """The pieces after each round. It ends when under 2% is uncovered, or no more is to be had."""
-    small = within(pixels, NATIVE_SIDE)
-    ids, idle = np.zeros(small.shape[:2], np.int32), 0
+    ids, idle = np.zeros(pixels.shape[:2], np.int32), 0
     for _ in range(MOST_ROUNDS):
         covered = ids > 0
-        masks, stabilities = generate_masks(sam, small * ~covered[..., None], covered, schedule)
-        ids = add_pieces(ids, cut_apart(without_duplicates(masks, stabilities), ids.shape))
+        masks, stabilities = generate_masks(sam, pixels * ~covered[..., None], covered, schedule)
+        ids = add_pieces(ids, cut_apart((masks[k] for k in distinct(masks, stabilities)), ids.shape))
         coverage = float(np.mean(ids > 0))
-        yield Segments(resized_labels(ids, pixels.shape), coverage)
+        yield Segments(ids, coverage)
         # The blacked-out part comes back as a mask in every round, so only ground gained counts as new.
         found_new = np.count_nonzero(ids[~covered]) >= max(1, schedule.min_mask_region_area)
         idle = 0 if found_new else idle + 1
         if coverage > ENOUGH or idle == MOST_IDLE_ROUNDS:
             return
         schedule = schedule.after(found_new)
+
+
+def published_vote(ids: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """Each piece takes its commonest label if that covers a third of it. All else is 0, which is no label."""
+    table = shared_pixels(ids, target).toarray()
+    sizes = table.sum(axis=1)
+    table[:, 0] = table[0] = 0
+    return np.where(3 * table.max(axis=1) >= sizes, table.argmax(axis=1), 0)[ids]
 
 
 @torch.inference_mode()

@@ -18,8 +18,9 @@ DUPLICATE = 0.85
 class Segments:
     ids: np.ndarray  # int32 (height, width): each pixel's piece, from 1, or 0 where SAM found nothing
     coverage: float  # The share of the pixels that lie in one of SAM's masks
-    wraps: bool = False  # Whether pieces go on across the left and right edge
-    guarded: bool = False  # Whether they are voted on with care for the target, or as published
+    traits: np.ndarray | None = None
+    """The fast mode's float32 (height, width, N), whose squared distance counts the masks between two pixels."""
+    wraps: bool = False  # Whether the picture's right edge meets its left
 
 
 def resized_labels(labels: np.ndarray, shape: Sequence[int]) -> np.ndarray:
@@ -43,24 +44,15 @@ def shared_pixels(first: np.ndarray, second: np.ndarray) -> sparse.coo_array:
     return table.tocsr().tocoo()
 
 
-def matching_pieces(first: np.ndarray, second: np.ndarray, least_iou: float) -> tuple[np.ndarray, np.ndarray]:
-    """The pairs of non-zero ids whose pieces have a higher IoU."""
-    table = shared_pixels(first, second)
-    union = table.sum(axis=1)[table.row] + table.sum(axis=0)[table.col] - table.data
-    same = (table.data > least_iou * union) & (table.row > 0) & (table.col > 0)
-    return table.row[same], table.col[same]
-
-
-def without_duplicates(masks: Sequence[np.ndarray], stabilities: Sequence[float]) -> list[np.ndarray]:
-    """The boolean masks, most stable first, less each that repeats a more stable one."""
-    ranked = [masks[k] for k in np.argsort(np.negative(stabilities), kind="stable")]
-    runs = [Mask.of(mask).coco() for mask in ranked]
+def distinct(masks: Sequence[np.ndarray], merits: Sequence[float]) -> list[int]:
+    """The places of the boolean masks, best first, less each that repeats a better one."""
+    runs = [Mask.of(mask).coco() for mask in masks]
     ious = np.asarray(coco_mask.iou(runs, runs, [0] * len(runs)))
     kept: list[int] = []
-    for k in range(len(ranked)):
+    for k in np.argsort(np.negative(merits), kind="stable").tolist():
         if not (ious[k, kept] > DUPLICATE).any():
             kept.append(k)
-    return [ranked[k] for k in kept]
+    return kept
 
 
 def cut_apart(masks: Iterable[np.ndarray], shape: Sequence[int]) -> np.ndarray:
@@ -76,7 +68,9 @@ def cut_apart(masks: Iterable[np.ndarray], shape: Sequence[int]) -> np.ndarray:
 
 def add_pieces(stored: np.ndarray, new: np.ndarray) -> np.ndarray:
     """Drop the new pieces that repeat stored ones, and cut apart what still overlaps."""
-    repeats, _ = matching_pieces(new, stored, DUPLICATE)
+    table = shared_pixels(new, stored)
+    union = table.sum(axis=1)[table.row] + table.sum(axis=0)[table.col] - table.data
+    repeats = table.row[(table.data > DUPLICATE * union) & (table.col > 0)]
     new = np.where(np.isin(new, repeats), 0, new)
     pairs, ids = np.unique(stored.astype(np.int64) * (int(new.max()) + 1) + new, return_inverse=True)
     return (ids.reshape(stored.shape) + (pairs[0] > 0)).astype(np.int32)

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 
+import cv2
 import numpy as np
 from tqdm import tqdm
 
@@ -11,13 +12,13 @@ from ...core.coverage import AnyLens
 from ...core.errors import UserError, suggest
 from .choices import MODES, Mode
 from .fast import fast_segments
+from .guarded import guarded_vote
 from .model import Sam
-from .published import STOCK, published_rounds
+from .published import STOCK, published_rounds, published_vote
 from .segments import Segments, resized_labels, within
-from .vote import guarded_vote, published_vote
 
-LONGEST_SIDE = 2048
-"""The fast mode's masks hold no finer detail, so a larger picture is worked on at this size."""
+LONGEST_SIDE = 1024
+"""SAM's masks hold no finer detail, so a larger picture is worked on at this size."""
 
 MOST_LABELS = 4096
 
@@ -49,24 +50,20 @@ def find_segments(sam: Sam, pixels: np.ndarray, lens: AnyLens, mode: Mode = "fas
 def apply_segments(segments: Segments, pixels: np.ndarray, targets: Sequence[np.ndarray]) -> list[np.ndarray]:
     """Label the pieces from each map, and merge those with the same label."""
     _check(pixels, targets)
-    small, sharpened = within(pixels, LONGEST_SIDE), []
-    for target in targets:
-        coarse = resized_labels(target, small.shape)
-        labels = np.concatenate([np.zeros(1, target.dtype), np.unique(coarse[coarse != 0])])
-        if len(labels) > MOST_LABELS:
-            raise UserError(
-                f"A label map has {len(labels)} values, over the limit of {MOST_LABELS}. Give each region one."
-            )
-        numbers = np.where(coarse != 0, np.searchsorted(labels[1:], coarse) + 1, 0)
-        voted = (
-            guarded_vote(segments, small, numbers)
-            if segments.guarded
-            else published_vote(segments.ids, numbers)
-        )
-        # What the vote left alone keeps the detail that it had at full size.
-        kept = resized_labels(segments.guarded & (voted == numbers), target.shape)
-        sharpened.append(np.where(kept, target, resized_labels(labels[voted], target.shape)))
-    return sharpened
+    small = within(pixels, LONGEST_SIDE)
+    return [_labelled(segments, small, target) for target in targets]
+
+
+def _labelled(segments: Segments, small: np.ndarray, target: np.ndarray) -> np.ndarray:
+    coarse = resized_labels(target, small.shape)
+    labels = np.concatenate([np.zeros(1, target.dtype), np.unique(coarse[coarse != 0])])
+    numbers = np.where(coarse != 0, np.searchsorted(labels[1:], coarse) + 1, 0)
+    if segments.traits is None:
+        return resized_labels(labels[published_vote(segments.ids, numbers)], target.shape)
+    voted = guarded_vote(segments, small, numbers)
+    # What the vote left alone keeps the detail that it had at full size.
+    moved = cv2.dilate((voted != numbers).view(np.uint8), np.ones((3, 3), np.uint8)) > 0
+    return np.where(resized_labels(moved, target.shape), resized_labels(labels[voted], target.shape), target)
 
 
 def _check(pixels: np.ndarray, targets: Sequence[np.ndarray]) -> None:
@@ -76,3 +73,5 @@ def _check(pixels: np.ndarray, targets: Sequence[np.ndarray]) -> None:
                 f"A label map is {target.dtype} of shape {target.shape}, but the picture needs whole numbers "
                 f"of shape {pixels.shape[:2]}. Give one label for each pixel."
             )
+        if len(np.unique(resized_labels(target, (512, 1024)))) > MOST_LABELS:
+            raise UserError(f"A label map has over {MOST_LABELS} values. Give each region a single one.")

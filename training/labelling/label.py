@@ -50,7 +50,7 @@ def label(
     note: Note = print_note,
     **keywords: Any,
 ) -> FirstLabels:
-    """Label up to `frames` varied frames of a video, an image, a folder or a dataset, and write them to `out`.
+    """Label up to `frames` varied frames of a video, an image, a folder or a dataset, into `out`.
 
     The other keywords are fields of `Options`. The same call resumes a run that was interrupted.
     """
@@ -71,9 +71,7 @@ def label(
         raise UserError(f"No frame of {footage.path} could be used. Copy or export it again.")
     picked = pick_varied(looks, frames)
     if len(picked) < min(frames, len(looks)):
-        note(
-            f"Only {len(picked)} of the {len(looks)} frames are labelled. The others are blank or repeat one of these."
-        )
+        note(f"Only {len(picked)} of the {len(looks)} frames are labelled. The others are blank or repeats.")
     # What falls a little short of the threshold is not labelled, but makes its frame doubtful.
     segmenter = load_segmenter(
         replace(footage, count=len(picked)), replace(options, threshold=threshold / 2), note
@@ -113,7 +111,7 @@ def label(
 
 
 def _refuse_namesakes(footage: Footage) -> None:
-    """CVAT knows a picture by its name without the suffix. The export would say so only after all the work."""
+    """CVAT knows a picture by its name without the suffix. The export would refuse only after the work."""
     seen: dict[str, Path] = {}
     for still in footage.stills:
         first = seen.setdefault(str(PurePosixPath(still.name).with_suffix("")).casefold(), still.path)
