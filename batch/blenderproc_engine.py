@@ -87,7 +87,7 @@ def match_cycles_engine(samples: int, threads: int = 0) -> None:
 
 
 class BlenderProcEngine:
-    """Renders with `bproc.renderer.render`, BlenderProc's denoiser, and its segmentation and depth outputs."""
+    """Renders with BlenderProc's own renderer, denoiser, segmentation output and depth output."""
 
     def __init__(self, quality: Quality = "standard", threads: int = 0, gpu: int | None = None) -> None:
         self._renderer = start_blenderproc().renderer

@@ -86,10 +86,11 @@ def generate(
         except OSError as error:
             if error.errno not in DISK_FULL:
                 raise
-            full = Path(error.filename or folder).absolute()
+            full = Path(error.filename or folder)
+            place = folder if full.absolute().is_relative_to(folder.absolute()) else full
             raise UserError(
-                f"There is no room left in {folder if full.is_relative_to(folder.absolute()) else full} ({error.strerror}). The finished "
-                "scenes are safe. Free some space, then run the same command again."
+                f"There is no room left in {place} ({error.strerror}). The finished scenes are safe. "
+                "Free some space, then run the same command again."
             ) from error
         outcome = Outcome(folder, tally, rendered, time.perf_counter() - started, failures)
         if failures:

@@ -1,6 +1,5 @@
 """What runs inside a worker process: the only place where a batch imports bpy."""
 
-import faulthandler
 import os
 import shutil
 import signal
@@ -40,7 +39,6 @@ def settle_in(parent: int, scratch: Path) -> None:
         os.dup2(log.fileno(), 1)
         os.dup2(log.fileno(), 2)
     (scratch / PID).write_text(str(os.getpid()), encoding="ascii")
-    faulthandler.enable(all_threads=False)
     threading.Thread(target=_die_with, args=(parent, scratch), daemon=True).start()
 
 

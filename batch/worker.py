@@ -56,7 +56,7 @@ def pictures_per_scene(job: Job) -> int:
 
 def memory_per_worker(job: Job) -> int:
     """Bytes, with room to spare."""
-    return (900 << 20) + 400 * job.lens.width * job.lens.height
+    return (1200 << 20) + 400 * job.lens.width * job.lens.height
 
 
 class Worker:

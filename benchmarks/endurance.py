@@ -93,7 +93,7 @@ def merging(scratch: Path, job: Job, images: int) -> dict[str, Any]:
 
 
 def make_shard(folder: Path, job: Job, place: int, scenes: int, real: tuple[Picture, ...]) -> Path:
-    """Scenes of four images, whose files are stand-ins of one byte: merging links them and never reads them."""
+    """Scenes of four images, in files of one byte, since merging links them and never reads them."""
     with open_store(folder, identity_of(job), scenes) as store:
         for index in range(place, scenes, SHARDS):
             numbers = range(4 * index, 4 * index + 4)

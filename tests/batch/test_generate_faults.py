@@ -82,7 +82,7 @@ def test_a_hung_worker_is_replaced(tmp_path, small_run, monkeypatch, asleep):
         return 3 if self._served and not hung.exists() and not asleep else 1000
 
     faulty_cycles(monkeypatch, hang_once)
-    monkeypatch.setattr(worker, "IDLE_SECONDS", 3)
+    monkeypatch.setattr(worker, "IDLE_SECONDS", 5)
     monkeypatch.setattr(worker.Worker, "_patience", patience)
     shutil.copytree(small_run.folder, tmp_path / "out")
     for index in (4, 5):
