@@ -1,18 +1,18 @@
 """The built-in predictor's network: DINOv2-small with adapters, and a small decoder that wraps around."""
 
 import math
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils import parametrize
 
 from ...core.errors import UserError
-from ...core.sphere import Lens, Projection, angles, direction
+from ...core.sphere import Lens, angles, direction
 from ..detectors.adapters import LowRank
 from ..detectors.weights import dinov2_file, halved, quiet, read_weights, write_weights
 
@@ -23,30 +23,25 @@ _PATCH = 14
 _HORIZON_SHARE = 0.7  # of an even spacing's step in latitude
 
 
-@dataclass(frozen=True)
-class SqueezedLens:
+class SqueezedLens(Lens):
     """A panorama whose rows crowd at the horizon, where far walls are small, and thin out at the poles."""
 
-    width: int
-    height: int
-    projection: Projection = "equirectangular"
-
-    def rays(self) -> np.ndarray:
-        longitude, _ = angles(Lens.panorama(1).unproject((np.arange(self.width) + 0.5) * 2 / self.width, 0.5))
-        return direction(longitude, self._latitude(np.arange(self.height) + 0.5)[:, None]).astype(np.float32)
+    def unproject(self, x: ArrayLike, y: ArrayLike) -> np.ndarray:
+        longitude, _ = angles(super().unproject(x, self.height / 2))
+        return direction(longitude, self._latitude(y)).astype(np.float32)
 
     def project(self, directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        longitude, latitude = angles(directions)
         rows = np.arange(self.height + 1)
-        return (longitude / math.tau + 0.5) * self.width, np.interp(-latitude, -self._latitude(rows), rows)
+        return super().project(directions)[0], np.interp(-angles(directions)[1], -self._latitude(rows), rows)
 
-    def _latitude(self, y: np.ndarray) -> np.ndarray:
-        up = 1 - 2 * y / self.height
+    def _latitude(self, y: ArrayLike) -> np.ndarray:
+        up = 1 - np.divide(y, self.height / 2)
         return math.pi / 2 * (_HORIZON_SHARE * up + (1 - _HORIZON_SHARE) * up**3)
 
 
-INPUT = SqueezedLens(80 * _PATCH, 28 * _PATCH)
-OUTPUT = SqueezedLens(INPUT.width // 2, INPUT.height // 2)
+INPUT = SqueezedLens("equirectangular", 80 * _PATCH, 28 * _PATCH)
+OUTPUT = SqueezedLens("equirectangular", INPUT.width // 2, INPUT.height // 2)
+_COLUMNS = OUTPUT.unproject(np.arange(OUTPUT.width) + 0.5, OUTPUT.height / 2).T
 
 
 class Fields(NamedTuple):
@@ -154,6 +149,3 @@ class PlaneNetwork(nn.Module):
             raise UserError(
                 f"{path} does not hold a plane predictor. Name a {WEIGHTS} that panosite.training.planes wrote."
             ) from error
-
-
-_COLUMNS = SqueezedLens(OUTPUT.width, 1).rays()[0].T
