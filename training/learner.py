@@ -32,10 +32,7 @@ class Learner:
         if team.size > 1:
             unused = self._objective.has_unused_parameters
             self._model = DistributedDataParallel(self._objective, find_unused_parameters=unused)
-        self._trained, self._averaged = (
-            [tensor for tensor in each.parameters() if tensor.requires_grad]
-            for each in (self.network, self.average)
-        )
+        self._trained, self._averaged = _trainable(self.network), _trainable(self.average)
         self._optimiser = torch.optim.AdamW(
             self._groups(options.backbone_rate), betas=(0.9, 0.99), fused=True
         )
@@ -100,6 +97,10 @@ class Learner:
         self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": state})
         with safe_open(path, "pt") as file:
             return json.loads(file.metadata()["notes"])
+
+
+def _trainable(network: Network) -> list[Tensor]:
+    return [tensor for tensor in network.parameters() if tensor.requires_grad]
 
 
 def _precision(name: str, device: torch.device) -> torch.dtype | None:
