@@ -29,9 +29,10 @@ def shrink(pixels: np.ndarray) -> np.ndarray:
         grey = cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     scale = min(1.0, WIDTH / max(grey.shape))
     grey = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_LINEAR)
-    return cv2.LUT(
-        grey, np.round(255 * np.log1p(np.arange(256) / 40) / math.log1p(255 / 40)).astype(np.uint8)
-    )
+    # A dim room and a bright one come out alike, so that one set of thresholds serves both.
+    knee = max(float(np.median(grey[::8, ::8])), 12) / 3
+    curve = np.log1p(np.arange(256) / knee) / math.log1p(min(255 / knee, 12))
+    return cv2.LUT(grey, np.minimum(255 * curve, 255).astype(np.uint8))
 
 
 def find_features(grey: np.ndarray, lens: Lens) -> Features:

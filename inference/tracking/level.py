@@ -8,14 +8,16 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
 from ...core.sphere import Lens, angles, rotation
 
 HELMET = math.radians(-45)  # Below this latitude the picture shows the operator.
 _FEWEST_VOTES = 40
-_BINS = 90
+_SHORTEST = 0.07  # radians; an edge this long has one vote
+_BINS = 30
+_TIPS = np.radians(np.arange(-24, 25, 3))
+_LEANS = np.array([rotation(0, pitch, roll) for pitch in _TIPS for roll in _TIPS])
 
 
 @dataclass(frozen=True)
@@ -40,57 +42,57 @@ def blend(seen: Level, carried: np.ndarray, trust: float) -> Level:
 
 def find_level(grey: np.ndarray) -> Level:
     """From a uint8 panorama whose camera leans by up to about 25°."""
-    normals = _edge_normals(grey)
-    matrix = np.eye(3)
-    if len(normals) < _FEWEST_VOTES:
-        return Level(matrix)
-    for tolerance in (0.25, 0.15, 0.1, 0.06, 0.04, 0.03):
-        matrix = _align(normals, matrix, np.eye(3)[2:], tolerance)
-    levelled = normals @ matrix.T
-    lean = np.abs(levelled[:, 2])
-    # Edges of random direction would put a quarter as many in the narrow band as in the wide one.
-    upright = np.sum(lean < 0.03) > max(_FEWEST_VOTES / 2, 0.4 * np.sum(lean < 0.12))
-    if not upright:
+    normals, votes = _edges(grey)
+    if votes.sum() < _FEWEST_VOTES:
         return Level(np.eye(3))
-    heading = _wall_heading(levelled[(lean > 0.15) & (lean < 0.98)])
-    if heading is None:
-        return Level(matrix, upright=True)
-    matrix = rotation(-heading) @ matrix
-    for tolerance in (0.04, 0.03, 0.02, 0.02):
-        matrix = _align(normals, matrix, np.eye(3), tolerance)
-    return Level(matrix, upright=True, square=True)
+    # Leaning boards can outvote the true vertical, but not the level edges as well. So both are counted.
+    levelled = (_LEANS @ normals.T).astype(np.float32).transpose(0, 2, 1)
+    plumb = np.maximum(1 - np.abs(levelled[..., 2]) / 0.06, 0) @ votes
+    headings = _heading_votes(levelled, votes)
+    best = np.argmax((plumb + headings.max(axis=1)) * _LEANS[:, 2, 2] ** 3)
+    square = headings[best].max() > 2.2 * np.median(headings[best]) + 8
+    matrix, axes = _LEANS[best], np.eye(3) if square else np.eye(3)[2:]
+    if square:
+        matrix = rotation(math.pi / 4 - (headings[best].argmax() + 0.5) / _BINS * math.pi / 2) @ matrix
+    for tolerance in (0.06, 0.05, 0.04, 0.04, 0.03, 0.03, 0.03, 0.02, 0.02):
+        matrix = _align(normals, votes, matrix, axes, tolerance)
+    # Edges of random direction would put a quarter as many votes in the narrow band as in the wide one.
+    misses = np.abs(normals @ matrix.T @ axes.T).min(axis=1)
+    if votes[misses < 0.03].sum() < max(_FEWEST_VOTES / 2, 0.4 * votes[misses < 0.12].sum()):
+        return Level(np.eye(3))
+    return Level(matrix, upright=True, square=bool(square))
 
 
-def _edge_normals(grey: np.ndarray) -> np.ndarray:
-    """Unit normals (N, 3) of the great circles along straight edges. A long edge is listed many times."""
+def _edges(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Unit normals (N, 3) of the great circles along straight edges, and votes (N,) that grow with length."""
     height, width = grey.shape
     top, bottom = height // 8, int(height * (0.5 - HELMET / math.pi))
-    segments = cv2.createLineSegmentDetector(cv2.LSD_REFINE_NONE, 0.65, 0.6, 1.0).detect(grey[top:bottom])[0]
-    if segments is None:
-        return np.empty((0, 3))
-    x, y = np.reshape(segments, (-1, 2, 2)).T + 0.5
+    segments = cv2.createLineSegmentDetector(cv2.LSD_REFINE_NONE, 0.6, 0.6, 1.0).detect(grey[top:bottom])[0]
+    x, y = np.reshape(() if segments is None else segments, (-1, 2, 2)).T + 0.5
     normals = np.cross(*Lens("equirectangular", width, height).unproject(x, y + top))
     lengths = np.linalg.norm(normals, axis=1)
-    votes = np.minimum((lengths / 0.07) ** 1.5, 20).astype(int)
-    return normals.repeat(votes, axis=0) / lengths.repeat(votes)[:, None]
+    long = lengths > _SHORTEST
+    return normals[long] / lengths[long, None], np.minimum((lengths[long] / _SHORTEST) ** 1.5, 20)
 
 
-def _align(normals: np.ndarray, matrix: np.ndarray, axes: np.ndarray, tolerance: float) -> np.ndarray:
+def _heading_votes(levelled: np.ndarray, votes: np.ndarray) -> np.ndarray:
+    """For each lean's normals (L, N, 3), the votes (L, bins) for the walls' heading, from -45° to 45°."""
+    bins = np.floor((angles(levelled)[0] / (math.pi / 2) + 0.5) * _BINS).astype(int) % _BINS
+    # A vertical edge has no heading, and one near the horizon fits any.
+    slanted = (np.abs(levelled[..., 2]) > 0.15) & (np.abs(levelled[..., 2]) < 0.97)
+    cells = bins + _BINS * np.arange(len(bins))[:, None]
+    counts = np.bincount(cells.ravel(), (slanted * votes).ravel(), len(bins) * _BINS).reshape(-1, _BINS)
+    return counts + (np.roll(counts, 1, axis=1) + np.roll(counts, -1, axis=1)) / 2
+
+
+def _align(
+    normals: np.ndarray, votes: np.ndarray, matrix: np.ndarray, axes: np.ndarray, tolerance: float
+) -> np.ndarray:
     """One robust Gauss-Newton step that lays each edge along the nearest of `axes`."""
     turned = normals @ matrix.T
     nearest = axes[np.abs(turned @ axes.T).argmin(axis=1)]
     error = np.einsum("ij,ij->i", turned, nearest)
     slope = np.cross(turned, nearest)
-    weighted = slope.T / (1 + (error / tolerance) ** 2) ** 2
+    weighted = slope.T * votes / (1 + (error / tolerance) ** 2) ** 2
     step = np.linalg.solve(weighted @ slope + np.eye(3), -weighted @ error)
     return Rotation.from_rotvec(step).as_matrix() @ matrix
-
-
-def _wall_heading(normals: np.ndarray) -> float | None:
-    """The longitude within ±45° along which, or square to which, most level edges run."""
-    quarter = math.pi / 2
-    bins = ((angles(normals)[0] + quarter / 2) / quarter * _BINS % _BINS).astype(int)
-    votes = gaussian_filter1d(np.bincount(bins, minlength=_BINS).astype(float), 1.5, mode="wrap")
-    if votes.max() < 2.5 * np.median(votes) + 2:
-        return None
-    return (int(votes.argmax()) + 0.5) / _BINS * quarter - quarter / 2

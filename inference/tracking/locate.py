@@ -45,8 +45,10 @@ def candidates(
     step: Step, time: float, stations: Sequence[Station], height: float
 ) -> list[tuple[Station, float]]:
     """Where the camera may be, with log odds. `height` is the camera's, in metres."""
+    if step.yaw is None:
+        return guesses(step, time, stations)
     origin = stations[step.origin]
-    walk = _PACE * min(max(time - origin.time, 0.02), 3)
+    walk = _walked(time - origin.time)
 
     def at(heading: float, offset: np.ndarray, doubt: np.ndarray, measured: bool) -> Station:
         position, level = origin.position + offset, step.level
@@ -55,19 +57,9 @@ def candidates(
         )
 
     stay = np.zeros(3)
-    if step.yaw is None:
-        if not (step.level.square and origin.square):
-            ahead = origin.heading + _facing(origin.level) - _facing(step.level.matrix)
-            return [(at(ahead, stay, np.eye(2) * (0.7 * walk) ** 2, False), 0.0)]
-        offsets = [
-            stay,
-            *(r * walk * direction(k * math.tau / 12, 0.0) for r in (0.6, 1.1) for k in range(12)),
-        ]
-        doubt = np.eye(2) * (0.25 * walk) ** 2
-        return [(at(origin.heading + k * QUARTER, o, doubt, False), 0.0) for k in range(4) for o in offsets]
-    heading = (
-        _along_walls(origin.heading + step.yaw, stations) if step.level.square else origin.heading + step.yaw
-    )
+    heading = origin.heading + step.yaw
+    if step.level.square:
+        heading = _along_walls(heading, stations)
     if step.lens.projection == "perspective":
         return [(at(heading, stay, np.eye(2) * (0.4 * walk) ** 2, False), 0.0)]
     if step.travel is None or step.odds is None or step.corners is None:
@@ -89,10 +81,35 @@ def candidates(
     return found
 
 
+def guesses(step: Step, time: float, stations: Sequence[Station]) -> list[tuple[Station, float]]:
+    """Every likely turn and step since the last frame, for the landmarks to choose from."""
+    origin, stay = stations[-1], np.zeros(3)
+    walk = _walked(time - origin.time)
+    doubt, square = np.eye(2) * (0.7 * walk) ** 2, step.level.square and origin.square
+    ahead = origin.heading + _facing(origin.level) - _facing(step.level.matrix)
+    vague = Station(time, origin.position, ahead, step.level.matrix, len(stations) - 1, stay, doubt, square)
+    if step.lens.projection == "perspective":
+        return [(vague, 0.0)]
+    if square:
+        headings, found = origin.heading + np.arange(4) * QUARTER, []
+    else:
+        headings = ahead + np.radians([0, -8, 8])
+        found = [(replace(vague, heading=ahead + k * math.tau / 24), -2.0 * (k > 0)) for k in range(24)]
+    ring, doubt = walk * direction(np.arange(12) * math.tau / 12, 0.0), np.eye(2) * (0.25 * walk) ** 2
+    return found + [
+        (replace(vague, position=vague.position + offset, step=offset, heading=heading, doubt=doubt), 0.0)
+        for heading in headings.tolist()
+        for offset in (stay, *0.6 * ring, *1.1 * ring)
+    ]
+
+
 def choose(
     options: list[tuple[Station, float]], beliefs: Beliefs, seen: Sightings, looks: np.ndarray
-) -> Station:
-    """The candidate from which the landmarks best explain the sightings, nudged to explain them better."""
+) -> tuple[Station, float]:
+    """The candidate from which the landmarks best explain the sightings, nudged to explain them better.
+
+    With it come the log odds that its pairs of landmark and sighting gain.
+    """
     trials = []
     for station, odds in options:
         fits = geometry_odds(beliefs, seen.turned(station.heading), station.position, station.doubt)
@@ -102,14 +119,14 @@ def choose(
     if station.measured or len(options) > 1:
         seen = seen.turned(station.heading)[columns]
         station = replace(station, position=station.position + _nudge(station, beliefs, rows, seen))
-    if not station.measured and len(options) > 1:
+    if station.square and not station.measured:
         # The pixels gave nothing, but several objects that fit one place, and no other, fix it too.
         rivals = [
             t[4] for t in trials if t[1].heading != station.heading or math.dist(t[1].step, station.step) > 1
         ]
         if len(rows) >= 3 and gain > max(rivals) + 4:
-            return replace(station, measured=True)
-    return station
+            station = replace(station, measured=True)
+    return station, gain
 
 
 def _nudge(station: Station, beliefs: Beliefs, rows: np.ndarray, seen: Sightings) -> np.ndarray:
@@ -125,6 +142,10 @@ def _nudge(station: Station, beliefs: Beliefs, rows: np.ndarray, seen: Sightings
         weighted = slopes.T * settled / (variances + (misses - slopes @ shift) ** 2 / 3)
         shift = np.linalg.solve(weighted @ slopes + np.linalg.inv(station.doubt), weighted @ misses)
     return np.append(shift, 0)
+
+
+def _walked(seconds: float) -> float:
+    return _PACE * min(max(seconds, 0.02), 3)
 
 
 def _walls(corners: np.ndarray, height: float) -> np.ndarray:

@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 from ...core.sphere import angles, direction, rotation
 
 FEWEST_MATCHES = 14
+_SECTORS = 12
 _TOLERANCE = 0.005  # radians by which a true match may miss
 _STAIR_PITCH = math.radians(30)
 _TRAVELS = direction(
@@ -23,6 +24,7 @@ class Motion:
     turn: np.ndarray
     travel: np.ndarray | None  # a unit vector, or None if the camera turned on the spot
     inliers: np.ndarray  # a boolean for each match
+    support: float = 0.0  # the inliers, of which those without parallax count for little
 
 
 def find_motion(before: np.ndarray, after: np.ndarray, square: bool) -> Motion | None:
@@ -33,16 +35,26 @@ def find_motion(before: np.ndarray, after: np.ndarray, square: bool) -> Motion |
     if len(before) < FEWEST_MATCHES:
         return None
     still = find_turn(before, after, _TOLERANCE)
+    if still is not None and not _all_round(before[still.inliers], 0.5 * len(np.unique(_sectors(before)))):
+        still = None
     if still is not None and still.inliers.mean() > 0.7:
         return still
     found = [_search(before, after, np.arange(4) * math.pi / 2)] if square else []
     if not found or found[0].inliers.mean() < 0.4:
         found.append(_search(before, after, _usual_turn(before, after) + np.radians(np.arange(-24, 25, 3))))
     # A free turn fits chance matches more easily than one along the walls does.
-    best = found[-1] if found[-1].inliers.sum() > 1.3 * found[0].inliers.sum() else found[0]
+    best = found[-1] if found[-1].support > 1.5 * found[0].support + 3 else found[0]
     if still is not None and still.inliers.sum() > 0.85 * best.inliers.sum():
-        best = still
-    return best if best.inliers.sum() >= FEWEST_MATCHES + 0.08 * len(before) else None
+        return still
+    enough = best.support >= 9 + 0.07 * len(before)
+    return best if enough and _all_round(before[best.inliers], 3) else None
+
+
+def evenly_spread(rays: np.ndarray) -> np.ndarray:
+    """Indices of the rays (M, 3) to keep, so that one busy patch cannot outvote the room."""
+    sectors = _sectors(rays)
+    most = max(10, int(2 * np.median(np.bincount(sectors, minlength=_SECTORS))))
+    return np.concatenate([np.flatnonzero(sectors == sector)[:most] for sector in range(_SECTORS)])
 
 
 def find_turn(before: np.ndarray, after: np.ndarray, tolerance: float) -> Motion | None:
@@ -67,6 +79,15 @@ def triangulate(before: np.ndarray, after: np.ndarray, travel: np.ndarray) -> tu
     return np.sin(second) / parallax, np.sin(first) / parallax
 
 
+def _sectors(rays: np.ndarray) -> np.ndarray:
+    return (angles(rays)[0] / math.tau * _SECTORS // 1).astype(int) % _SECTORS
+
+
+def _all_round(rays: np.ndarray, sectors: float) -> bool:
+    """Whether the rays lie in more than this many sectors. Whatever moves with the camera fills few."""
+    return bool(np.sum(np.bincount(_sectors(rays)) >= 2) > sectors)
+
+
 def _triads(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     axes = np.stack([first + second, first - second, np.cross(first, second)], axis=-1)
     return axes / (np.linalg.norm(axes, axis=1, keepdims=True) + 1e-12)
@@ -86,7 +107,7 @@ def _search(before: np.ndarray, after: np.ndarray, yaws: np.ndarray) -> Motion:
         support = np.maximum(1 - misses / 0.04, 0).sum(axis=1) * (1 - 0.3 * np.abs(_TRAVELS[:, 2]))
         trials.append((support.max(), yaw, support.argmax()))
     refined = [_refine(before, after, rotation(yaw), _TRAVELS[k]) for _, yaw, k in sorted(trials)[-2:]]
-    return max(refined, key=lambda motion: motion.inliers.sum())
+    return max(refined, key=lambda motion: motion.support)
 
 
 def _misses(before: np.ndarray, after: np.ndarray, travels: np.ndarray) -> np.ndarray:
@@ -109,4 +130,9 @@ def _refine(before: np.ndarray, after: np.ndarray, turn: np.ndarray, travel: np.
         turn = Rotation.from_rotvec(step[:3]).as_matrix() @ turn
         travel = travel + step[3:] @ sideways
         travel /= np.linalg.norm(travel)
-    return Motion(turn, travel, _misses(before, after @ turn.T, travel) < 1.5 * _TOLERANCE)
+    turned = after @ turn.T
+    inliers = _misses(before, turned, travel) < 1.5 * _TOLERANCE
+    # A match without parallax fits any travel, and may be on the operator, unless nearly all are so.
+    telling = (np.linalg.norm(turned - before, axis=1) > 0.06) | (inliers.mean() > 0.6)
+    support = np.where(telling, 1, 0.15)[inliers].sum()
+    return Motion(turn, travel, inliers, float(support))

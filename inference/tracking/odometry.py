@@ -11,7 +11,7 @@ from ...core.reproject import reproject
 from ...core.sphere import Lens, Projection, angles, rotation
 from .features import WIDTH, Features, find_features, match, shrink
 from .level import Level, blend, find_level
-from .motion import Motion, find_motion, find_turn, triangulate
+from .motion import Motion, evenly_spread, find_motion, find_turn, triangulate
 from .stride import LENGTHS, carried_odds, corner_odds, floor_odds, floor_view
 
 ASSUMED_FOV = math.radians(68)  # of an ordinary camera, across its longer side
@@ -83,7 +83,8 @@ class Odometer:
         # What stays put low in the picture is a tall helmet, a shoulder or a logo.
         rays = before.rays[first]
         carried = (rays[:, 2] < -0.3) & (np.linalg.norm(rays - after.rays[second], axis=1) < 0.015)
-        return first[~carried], second[~carried]
+        kept = np.flatnonzero(~carried)[evenly_spread(rays[~carried])]
+        return first[kept], second[kept]
 
     def _measure(
         self,

@@ -85,7 +85,7 @@ class PublishedTracker:
         )
 
     def finish(self) -> Survey:
-        return Survey(self._stops, ("The published tracker gives bearings, but no positions.",))
+        return Survey(tuple(self._stops), ("The published tracker gives bearings, but no positions.",))
 
     def _predict(self, track: _Track, turn: np.ndarray) -> None:
         """Move the track and its mask by its velocity, and then by the camera's rotation."""

@@ -10,7 +10,7 @@ from ...core.dataset import Instance
 from ...core.sphere import Projection
 from .closing import USUAL_HEIGHT, close
 from .landmark import Landmark, assign, beliefs_of
-from .locate import Station, candidates, choose
+from .locate import Station, candidates, choose, guesses
 from .observe import geometry_odds, look_odds
 from .odometry import Odometer, Step
 from .sightings import Sightings, sight
@@ -18,6 +18,7 @@ from .survey import Survey
 from .walk import Log
 
 _MOST_LANDMARKS = 150  # Those longest out of sight make room; the closing step still finds them again.
+_SURE_STEP = 15  # log odds
 _ONE_OFF_FRAMES = 4  # how long something seen only once is waited for
 
 
@@ -82,7 +83,16 @@ class SphereTracker:
             return max(options, key=lambda option: option[1])[0], {}
         beliefs = beliefs_of(self._landmarks)
         looks = look_odds(beliefs, seen)
-        station = choose(options, beliefs, seen, looks)
+        station, gain = choose(options, beliefs, seen, looks)
+        if (
+            step.odds is not None
+            and step.odds.max() < _SURE_STEP
+            and len(seen) >= 3
+            and gain < 1.5 * len(seen)
+        ):
+            # The floor does not bear the step out, and the objects are not where it puts them.
+            other, other_gain = choose(guesses(step, time, stations), beliefs, seen, looks)
+            station = other if other.measured and other_gain > gain + 6 else station
         fits = geometry_odds(beliefs, seen.turned(station.heading), station.position, station.doubt)
         rows, columns, _ = assign(fits + looks)
         if not station.measured:

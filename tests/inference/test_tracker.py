@@ -1,0 +1,179 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from toy_walk import STOPS, walk
+
+from panosite.core.coverage import Coverage
+from panosite.core.dataset import Instance, picture_from_json, picture_to_json
+from panosite.core.errors import UserError
+from panosite.core.masks import Mask
+from panosite.core.sphere import Lens
+from panosite.inference.tracking.choose import TRACKERS, make_tracker
+
+
+@pytest.fixture(scope="module")
+def shots():
+    return walk(height=1.5)
+
+
+def track(shots, name="sphere", tracker=None, **options):
+    """The revised pictures and the notes. True ids travel in `extra`."""
+    tracker, pictures = tracker or make_tracker(name, shots[0].picture.projection, **options), []
+    for shot in shots:
+        found = tuple(replace(i, track_id=None, extra={"truth": i.track_id}) for i in shot.picture.instances)
+        tracker.update(shot.pixels, shot.picture.time, found)
+        pictures.append(replace(shot.picture, instances=found, pose=None))
+    survey = tracker.finish()
+    return [survey.revise(k, picture) for k, picture in enumerate(pictures)], " ".join(survey.notes)
+
+
+def edited(shot, instances=None, pixels=None):
+    picture = shot.picture if instances is None else replace(shot.picture, instances=tuple(instances))
+    return replace(shot, picture=picture, pixels=shot.pixels if pixels is None else pixels)
+
+
+def assert_one_id_each(pictures, objects=8):
+    pairs = {(i.extra["truth"], i.track_id) for p in pictures for i in p.instances if i.extra["truth"]}
+    assert (
+        len(pairs) == len({true for true, _ in pairs}) == len({own for _, own in pairs} - {None}) == objects
+    )
+
+
+def worst_place(pictures, shots):
+    both = (zip(p.instances, s.picture.instances, strict=True) for p, s in zip(pictures, shots, strict=True))
+    return max(math.dist(a.extra["position"], b.extra["position"]) for pairs in both for a, b in pairs)
+
+
+def test_a_walk_with_sharp_turns_gives_ids_path_and_places(shots):
+    pictures, notes = track(shots, camera_height=1.5)
+    assert_one_id_each(pictures)
+    for picture, shot in zip(pictures, shots, strict=True):
+        assert picture.pose.position == pytest.approx(shot.picture.pose.position, abs=0.15)
+        assert picture.pose.matrix == pytest.approx(shot.picture.pose.matrix, abs=0.02)
+        assert picture_from_json(picture_to_json(picture)) == picture
+    assert worst_place(pictures, shots) < 0.4
+    assert notes == ""
+
+
+def test_the_doorways_give_the_height_and_the_note_says_so(shots):
+    pictures, notes = track(shots)
+    assert pictures[0].pose.position[2] == pytest.approx(1.5, abs=0.05)
+    assert worst_place(pictures, shots) < 0.5
+    assert "3 doorways" in notes
+
+
+def test_a_hidden_door_gets_its_own_id_back_and_not_its_neighbours(shots):
+    hidden = [edited(s, (i for i in s.picture.instances if i.track_id not in (4, 5))) for s in shots[2:9]]
+    assert_one_id_each(track([*shots[:2], *hidden, shots[9]])[0])
+
+
+def test_the_class_is_voted_and_a_false_alarm_is_kept_but_not_counted(shots):
+    first, *others = shots[0].picture.instances
+    alarm = Instance("elevator", Mask.of_window(np.ones((60, 20)), 140, 90, 320, 640), score=0.5)
+    pictures, _ = track(
+        [edited(shots[0], [replace(first, class_name="wall_column"), *others, alarm]), *shots[1:4]]
+    )
+    assert_one_id_each(pictures)
+    assert pictures[0].instances[0].class_name == "column"
+    kept = pictures[0].instances[-1]
+    assert (kept.mask, kept.track_id, kept.extra["unconfirmed"]) == (alarm.mask, None, True)
+
+
+def test_a_dark_frame_has_no_pose_and_does_not_break_the_path(shots):
+    dark = edited(shots[2], [], np.zeros_like(shots[2].pixels))
+    pictures, notes = track([*shots[:2], dark, *shots[3:5]], camera_height=1.5)
+    assert [picture.pose is None for picture in pictures] == [False, False, True, False, False]
+    assert pictures[4].pose.position == pytest.approx((0.3, 4.5, 1.5), abs=0.25)
+    assert "1 of 5 frames, first at 2 s" in notes
+
+
+def test_a_long_gap_starts_a_leg_with_its_own_origin(shots):
+    dark = [edited(shot, [], np.zeros_like(shot.pixels)) for shot in shots[2:7]]
+    pictures, notes = track([*shots[:2], *dark, *shots[7:]], camera_height=1.5)
+    assert [p.extra.get("leg") for p in pictures] == [1, 1, None, None, None, None, None, 2, 2, 2]
+    assert pictures[7].pose.position == (0, 0, 1.5)
+    assert "2 legs" in notes
+
+
+def test_without_texture_there_are_ids_but_no_positions(shots):
+    pictures, notes = track([edited(s, pixels=np.full_like(s.pixels, 128)) for s in shots[:4]])
+    # The camera nods by 5°, which nothing reveals, so a window may start anew. No two objects may mix.
+    pairs = {(i.extra["truth"], i.track_id) for p in pictures for i in p.instances}
+    assert len(pairs) == len({own for _, own in pairs} - {None}) <= 9
+    assert not any(p.pose or "position" in i.extra for p in pictures for i in p.instances)
+    assert "could not be estimated" in notes
+
+
+@pytest.mark.parametrize("name", TRACKERS)
+def test_turning_on_the_spot_keeps_every_id(name):
+    pictures, _ = track(walk([(0, 3, yaw) for yaw in (0, 80, 175, 290)]), name)
+    assert_one_id_each(pictures)
+    assert all(math.hypot(*p.pose.position[:2]) < 0.1 for p in pictures if p.pose)
+    assert not any("position" in i.extra for i in pictures[0].instances if i.class_name == "outer_window")
+
+
+def test_the_published_tracker_forgets_after_five_frames(shots):
+    seen, unseen = shots[0], edited(shots[0], [])
+    for gap, objects in ((4, 8), (5, 16)):
+        pictures, _ = track([seen, *[unseen] * gap, seen], "published")
+        assert len({i.track_id for picture in pictures for i in picture.instances}) == objects
+
+
+def test_ten_frames_a_second_add_up_to_the_same_path():
+    shots = walk([(0, 0.12 * k, 2 * k) for k in range(13)])
+    shots = [replace(s, picture=replace(s.picture, time=s.picture.time / 10)) for s in shots]
+    pictures, _ = track(shots, camera_height=1.7)
+    assert_one_id_each(pictures)
+    assert pictures[-1].pose.position == pytest.approx((0, 1.44, 1.7), abs=0.12)
+
+
+@pytest.mark.parametrize("name", TRACKERS)
+def test_an_ordinary_video_is_tracked_but_not_placed(name):
+    stops = [(-1, 0.2 * k, 70 + 7 * k) for k in range(5)]
+    pictures, notes = track(walk(stops, lens=Lens("perspective", 480, 320, 1.3)), name)
+    assert_one_id_each(pictures, objects=3)
+    assert not any(p.pose or "position" in i.extra for p in pictures for i in p.instances)
+    assert "not placed" in notes or "no positions" in notes
+
+
+def test_a_band_around_the_horizon_is_placed_too(shots):
+    def band(shot):
+        masks = [replace(i, mask=Mask.of(i.mask.bitmap()[60:260])) for i in shot.picture.instances]
+        return edited(shot, masks, shot.pixels[60:260])
+
+    coverage = Coverage(top=60 / 320, height=200 / 320)
+    pictures, _ = track([band(shot) for shot in shots[:4]], camera_height=1.5, coverage=coverage)
+    assert pictures[3].pose.position[:2] == pytest.approx(STOPS[3][:2], abs=0.2)
+
+
+@pytest.mark.parametrize("name", TRACKERS)
+def test_a_replay_after_reset_gives_the_same_result(shots, name):
+    tracker = make_tracker(name, "equirectangular")
+    assert tracker.finish().stops == ()
+    first = track(shots[:3], tracker=tracker)
+    tracker.reset()
+    assert track(shots[:3], tracker=tracker) == first
+
+
+@pytest.mark.parametrize("name", TRACKERS)
+@pytest.mark.parametrize("frames", [1, 3])
+def test_a_walk_may_be_one_frame_or_hold_nothing(shots, name, frames):
+    assert not any(p.instances for p in track([edited(s, []) for s in shots[:frames]], name)[0])
+    odd = [Instance("Tür", Mask.of(np.full((320, 640), filled)), score=0.4) for filled in (True, False)]
+    pictures, _ = track([edited(s, odd) for s in shots[:frames]], name)
+    assert all(len({i.track_id for i in p.instances}) == 2 for p in pictures)
+
+
+@pytest.mark.parametrize(
+    ("name", "height", "message"),
+    [
+        ("spere", None, "Did you mean 'sphere'"),
+        ("sphere", 170, "in metres"),
+        ("sphere", math.nan, "in metres"),
+    ],
+)
+def test_bad_options_are_refused(name, height, message):
+    with pytest.raises(UserError, match=message):
+        make_tracker(name, "equirectangular", height)
