@@ -29,8 +29,14 @@ class Learner:
         self.average = copy.deepcopy(self.network).eval()
         """What is validated and saved: it smooths out the noise of the latest steps."""
         self._objective = self._model = objective_for(self.network)
+        self._frozen = [
+            tensor
+            for name, tensor in self.network.named_parameters()
+            if tensor.requires_grad and not options.backbone_rate
+            if self._objective.backbone_share(name) is not None
+        ]
         if team.size > 1:
-            unused = self._objective.has_unused_parameters
+            unused = self._objective.has_unused_parameters or bool(self._frozen)
             self._model = DistributedDataParallel(self._objective, find_unused_parameters=unused)
         self._trained, self._averaged = _trainable(self.network), _trainable(self.average)
         self._optimiser = torch.optim.AdamW(
@@ -57,8 +63,13 @@ class Learner:
         """Learn from one batch. The losses stay on the device, since reading them would stall it."""
         for group in self._optimiser.param_groups:
             group["lr"] = rate * group["share"]
+        # A frozen backbone needs no backward pass. Between steps it counts as trainable, so that it is saved.
+        for tensor in self._frozen:
+            tensor.requires_grad_(False)
         with torch.autocast(self.device.type, self._precision, enabled=self._precision is not None):
             losses = self._model(batch.to(self.device))
+        for tensor in self._frozen:
+            tensor.requires_grad_(True)
         self._scaler.scale(torch.stack(list(losses.values())).sum()).backward()
         self._scaler.unscale_(self._optimiser)
         torch.nn.utils.clip_grad_norm_(self._trained, self._objective.max_gradient_norm)

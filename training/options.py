@@ -42,7 +42,7 @@ class Options:
     learning_rate: float | None = _option(
         None, float, "the peak rate (default: 1e-4 from trained weights, more for a new head)", (1e-8, 0.1)
     )
-    backbone_rate: float = _option(0.3, float, "the backbone's share of the learning rate", (0, 10))
+    backbone_rate: float = _option(0.3, float, "the backbone's share of the rate; 0 freezes it", (0, 10))
     real_share: float = _option(0.5, float, "share of real views where there are both kinds", (0.001, 0.999))
     held_back: float = _option(0.15, float, "share for validation, and as much again for the test", (0, 0.4))
     augment: bool = _option(True, bool, "shake, flip, recolour, paste and erase")
