@@ -1,5 +1,6 @@
 """A run on a Dask cluster. Users' assets go out and finished scenes come back over Dask's connections."""
 
+import logging
 import multiprocessing
 import os
 import queue
@@ -17,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from distributed import Client, Future, KilledWorker, Reschedule, WorkerPlugin, get_worker
+from distributed.utils import silence_logging_cmgr
 
 from ..core.errors import UserError
 from ..core.files import inside
@@ -37,7 +39,8 @@ Files = Mapping[str, bytes]  # by relative name
 def run_on_cluster(order: Order, indices: Sequence[int], store: Store, address: str) -> Iterator[Result]:
     """Render scenes into the store. Dask places them, and runs again those of a worker that is lost."""
     outpost = Outpost(order)
-    with _connect(address) as client:
+    # Dask logs a traceback for each lost connection, where one sentence serves.
+    with silence_logging_cmgr(logging.CRITICAL), _connect(address) as client:
         try:
             client.register_plugin(outpost)
             yield from _collect(client, outpost.name, iter(indices), store)

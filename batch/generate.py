@@ -18,6 +18,7 @@ from ..procgen.settings.files import settings_to_toml
 from ..procgen.store import MAX_SCENES, RECORDS, Store, Tally, open_store
 from .crew import Result, run_here
 from .engines import renderer_named
+from .progress import scene_bar
 from .worker import DISK_FULL, Failure, Order
 
 MAX_WORKERS = 1024
@@ -69,16 +70,7 @@ def generate(
     failures: dict[int, Failure] = {}
     with open_store(folder, identity_of(job, engine), scenes if only is None else 0) as store:
         missing = store.missing(indices)
-        kept = len(indices) - len(missing)
-        bar = tqdm(
-            desc="Rendering",
-            total=len(indices),
-            initial=kept,
-            unit="scene",
-            smoothing=0.05,
-            mininterval=0.2 if sys.stderr.isatty() else 30,
-            disable=not (progress and missing),
-        )
+        bar = scene_bar("Rendering", len(indices), len(indices) - len(missing), progress)
         try:
             with bar, closing(run(order, missing, store, workers, scheduler)) as results:
                 rendered = _follow(results, store, bar, failures)

@@ -3,14 +3,14 @@
 import os
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
-
-from tqdm import tqdm
 
 from ..core.errors import UserError
 from ..core.files import inside
 from ..procgen.identity import Identity, disagreement
-from ..procgen.store import RECORDS, Records, Tally, open_store
+from ..procgen.store import RECORDS, Records, Store, Tally, open_store
+from .progress import scene_bar
 
 
 def merge(
@@ -33,12 +33,11 @@ def merge(
             "finish those that were interrupted, or add --partial to merge what there is."
         )
     with open_store(folder, identity, planned) as store:
-        for index in tqdm(store.missing(sorted(holder)), "Merging", unit="scene", disable=not progress):
-            source = holder[index]
-            with store.staging() as stage:
-                for name in source.files(index):
-                    _link_or_copy(inside(source.folder, name), inside(stage, name))
-                store.commit(index, stage, source.pictures(index))
+        missing = store.missing(sorted(holder))
+        with scene_bar("Merging", len(holder), len(holder) - len(missing), progress) as bar:
+            for index in missing:
+                _adopt(holder[index], index, store)
+                bar.update()
         return store.merge()
 
 
@@ -62,11 +61,17 @@ def _shared_identity(sources: list[Records]) -> Identity:
     return identities[0]
 
 
+def _adopt(source: Records, index: int, store: Store) -> None:
+    with store.staging() as stage:
+        for name in source.files(index):
+            _link_or_copy(inside(source.folder, name), inside(stage, name))
+        store.commit(index, stage, source.pictures(index))
+
+
 def _link_or_copy(source: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        if not os.access(source, os.W_OK):
-            raise PermissionError  # A link would stay read-only, where a copy is ours.
-        target.hardlink_to(source.resolve())
-    except OSError:  # Another disk, or one without hard links.
+    if os.access(source, os.W_OK):  # A link to a read-only file would be read-only too.
+        with suppress(OSError):  # Another disk, or one without hard links.
+            target.hardlink_to(source.resolve())
+    if not target.exists():
         shutil.copyfile(source, target)

@@ -36,7 +36,7 @@ from panosite.procgen.surfaces.textures import texture_image
 
 TARGET_DB = 33.0
 SAMPLE_COUNTS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 24, 32, 48, 64)
-WARM_UP_SCENES = 24
+WARM_UP_SCENES = 40
 
 
 def main() -> None:
