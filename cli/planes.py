@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--camera-height",
         type=float,
         metavar="M",
-        help="metres from floor to lens, which scales the model (default: the dataset's or the labels', else 1.7)",
+        help="metres from floor to lens, for the scale (default: the dataset's or the labels', else 1.7)",
     )
     add("--fps", type=float, metavar="F", help="frames of a video to take each second (default: 0.1)")
     add("--projection", choices=CHOICES["projection"], help="default: from the tags and the shape")
@@ -46,6 +46,5 @@ def run(arguments: argparse.Namespace) -> None:
     options = {name: value for name in names if (value := getattr(arguments, name)) is not None}
     sharpen = None if arguments.sharpen == "none" else arguments.sharpen
     for room in find_planes(arguments.input, arguments.out, sharpen=sharpen, **options):
-        print(
-            f"{room.name}: {room.horizontal} horizontal and {room.vertical} vertical planes, {room.model or 'no model'}"
-        )
+        planes = f"{room.horizontal} horizontal and {room.vertical} vertical planes"
+        print(f"{room.name}: {planes}, {room.model or 'no model'}")

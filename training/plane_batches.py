@@ -23,7 +23,7 @@ _LEAST_BEND = math.cos(math.radians(10))
 
 
 class Batch(NamedTuple):
-    """`image` is (batch, 3, height, width) through `INPUT`; the rest is (batch, height, width, ...) of `OUTPUT`."""
+    """`image` is (batch, 3, height, width) of `INPUT`. The rest is (batch, height, width) of `OUTPUT`."""
 
     image: Tensor
     kind: Tensor  # Place in KINDS
@@ -69,8 +69,8 @@ class PlaneBatches:
         return torch.tensor(values, dtype=torch.float32).to(self.device, non_blocking=True)
 
     def _bend(self, place: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """A new camera's tilt; the fold's normal, with the scale of heights above the camera; the matrices from
-        either side of the fold to the stored camera; and each plane's kind, number, normal and distance.
+        """A new camera's tilt; the fold's normal, with the scale of heights above the camera; the matrix from
+        each side of the fold to the stored camera; and each plane's kind, number, normal and distance.
         """
         chance = self.chance
         yaws = [rotation(yaw) for yaw in chance.uniform(0, math.tau, 3)]
@@ -120,7 +120,7 @@ def _table(picture: Picture) -> np.ndarray:
 
 
 def _look_up(rays: Tensor, tilt: Tensor, fold: Tensor, sides: Tensor) -> tuple[Tensor, Tensor]:
-    """Where each ray of the bent room lies in the stored panorama, for `grid_sample`, and its side of the fold."""
+    """Where each ray of the bent room lies in the stored panorama, from -1 to 1, and its side of the fold."""
     level = torch.einsum("bij,hwj->bhwi", tilt, rays)
     fold = fold[:, None, None]
     side = (level[..., :2] * fold[..., :2]).sum(-1) > 0
@@ -132,7 +132,7 @@ def _look_up(rays: Tensor, tilt: Tensor, fold: Tensor, sides: Tensor) -> tuple[T
 
 
 def _weathered(image: Tensor) -> Tensor:
-    """Real walls are stained, painted over and unevenly lit, and real cameras tone-map, blur and add noise."""
+    """Real walls are stained, painted and unevenly lit, and real cameras tone-map, blur and add noise."""
     count, size = len(image), image.shape[-2:]
 
     def normal(*shape: int) -> Tensor:

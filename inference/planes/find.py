@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -17,7 +18,7 @@ from ...core.images import write_image
 from ...core.sphere import Projection
 from ..sam.choices import MODES, Mode
 from ..sam.segments import within
-from ..tracking.closing import USUAL_HEIGHT
+from ..tracking.closing import USUAL_HEIGHT, check_height
 from .label_files import LabelFiles, is_map_name
 from .level import level_of
 from .model import room_glb
@@ -57,10 +58,11 @@ def find_planes(
 ) -> list[FoundRoom]:
     """Write the masks, the overlay, the planes' positions and a GLB for each panorama of `source`.
 
-    The coarse planes come from `labels`, or else from the predictor. SAM sharpens them unless `sharpen` is None.
+    Coarse planes come from `labels`, or else the predictor. SAM sharpens them unless `sharpen` is None.
     """
-    if camera_height is not None and not 0.2 <= camera_height <= 5:
-        raise UserError(f"--camera-height is {camera_height:g}. Give it in metres, from 0.2 to 5.")
+    check_height(camera_height)
+    if labels is not None and predictor is not None:
+        raise UserError("--labels and --predictor both supply the coarse planes. Give one of them.")
     if sharpen and sharpen not in MODES:
         raise UserError(f"There is no SAM mode '{sharpen}'. {suggest(sharpen, MODES)}")
     footage, out = open_footage(source, fps, projection, note), Path(out)
@@ -70,33 +72,25 @@ def find_planes(
     files = None if labels is None else LabelFiles(Path(labels))
     _check(replace(footage, note=lambda text: None), files)
     claim_folder(out)
-    predict = None
-    if files is None:
-        from .predictor import load_predictor
-
-        predict = load_predictor(predictor, device).predict
+    find_coarse = _coarse_finder(files, predictor, device)
     sharpener = _sharpener(sam, sharpen, device) if sharpen else None
-    records = {still.name: still.record for still in footage.stills}
-    stems, rooms = Counter(_stem(name).casefold() for name in records), []
+    poses = {still.name: still.record and still.record.pose for still in footage.stills}
+    stems, rooms = Counter(_stem(name).casefold() for name in poses), []
     for frame in tqdm(_panoramas(footage), "Planes", footage.count, unit="panorama", disable=None):
         pixels, lens = _working_copy(frame)
-        coarse = files.read(frame.name, lens) if files else predict(pixels, lens)  # pyright: ignore
-        maps = sharpener(pixels, lens, coarse) if sharpener else coarse
+        coarse = find_coarse(frame.name, pixels, lens)
+        versions = [sharpener(pixels, lens, coarse), coarse] if sharpener else [coarse]
         level = level_of(pixels, lens) if coarse.level is None else None
         # SAM usually straightens the line at a wall's foot, but a map that was exact is best left alone.
-        placements = [place_planes(each, lens, level) for each in ([maps, coarse] if sharpener else [maps])]
-        placement = max(placements, key=lambda placement: placement.straightness)
-
-        record = records.get(frame.name)
-        height = camera_height or (record and record.pose and record.pose.position[2]) or coarse.camera_height
-        if not (height and height > 0):
-            height = USUAL_HEIGHT
-            if not rooms:
-                note(
-                    f"The camera is taken to be {height} m above the floor. For true sizes, give --camera-height."
-                )
+        placement = max(
+            (place_planes(maps, lens, level) for maps in versions), key=attrgetter("straightness")
+        )
+        pose = poses.get(frame.name)
+        height = camera_height or (pose and max(pose.position[2], 0)) or coarse.camera_height
+        if not height and not rooms:
+            note(f"The camera is taken to be {USUAL_HEIGHT} m high. For true sizes, give --camera-height.")
         stem = out / (frame.name if stems[_stem(frame.name).casefold()] > 1 else _stem(frame.name))
-        rooms.append(_write(stem, frame, maps, placement, height, note))
+        rooms.append(_write(stem, frame, versions[0], placement, height or USUAL_HEIGHT, note))
     return rooms
 
 
@@ -137,6 +131,17 @@ def _check(footage: Footage, files: LabelFiles | None) -> None:
                 "Give --labels a folder of maps that are named after the pictures."
             )
         files.read(frame.name, _working_copy(frame)[1])
+
+
+def _coarse_finder(
+    files: LabelFiles | None, weights: Path | str | None, device: str | None
+) -> Callable[[str, np.ndarray, AnyLens], PlaneMaps]:
+    if files:
+        return lambda name, pixels, lens: files.read(name, lens)
+    from .predictor import load_predictor
+
+    predictor = load_predictor(weights, device)
+    return lambda name, pixels, lens: predictor.predict(pixels, lens)
 
 
 def _sharpener(name: Path | str | None, mode: Mode, device: str | None) -> Sharpener:
@@ -187,7 +192,7 @@ def _write(
     ]:
         note(
             f"{frame.name}: the model lacks {', '.join(unplaced)}. "
-            "To be placed, a wall needs a label of its own and a straight stretch of its foot or head in view."
+            "To be placed, a plane needs a label of its own and must be seen to meet another."
         )
     if not panels:
         note(f"{frame.name} has no model, since no floor or wall was found in it.")

@@ -1,4 +1,4 @@
-"""Walls fitted to their feet and heads. A foot lies one camera height under the camera, which gives its distance.
+"""Walls fitted to their feet and heads. A foot lies one camera height down, which gives its distance.
 
 Nothing here expects walls to be square to one another. A `line` is the x and y of a wall's `Plane.nearness`.
 """
@@ -39,9 +39,9 @@ class Fit:
 def fit_walls(
     sightings: Mapping[int, Sighting], ceiling: float | None, lean_error: float, pixel: float
 ) -> Fit:
-    """Fit all walls, the ceiling's height and the camera's lean at once: feet and heads agree only when level.
+    """Fit walls, the ceiling's height and the camera's lean at once: feet and heads agree only when level.
 
-    `ceiling` is a guess. `lean_error` is how far off level the frame may be, and `pixel` a pixel, in radians.
+    `ceiling` is a guess. `lean_error` is how far off level the frame may be. It and `pixel` are radians.
     """
     first, ceiling = _first_lines(sightings, ceiling, pixel)
     if not first:

@@ -13,7 +13,7 @@ _LEAN = 0.07  # radians by which a floor may rise over the picture's horizon, si
 
 
 def find_junctions(numbers: np.ndarray, lens: AnyLens) -> dict[tuple[int, int], np.ndarray]:
-    """For each (upper, lower) pair of planes, the directions (N, 3) in which one lies right over the other."""
+    """For each (upper, lower) pair of planes, the directions (N, 3) in which the two meet."""
     columns = numbers.T
     x, y = np.nonzero(columns)
     labels = columns[x, y]

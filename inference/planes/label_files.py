@@ -29,7 +29,7 @@ _TAKES = "--labels takes a PNG label map, NAME.h_planes.exr beside NAME.v_planes
 
 
 class LabelFiles:
-    """Finds each picture's labels under a path. One file, or one pair, is taken whatever the picture's name."""
+    """Finds each picture's labels under a path. One file or pair is taken whatever the picture's name."""
 
     def __init__(self, path: Path) -> None:
         self.path, self.is_folder = path, path.is_dir()
@@ -208,7 +208,7 @@ def _read_exr(path: Path, count: int) -> np.ndarray:
                 is_full_sphere(width, height) or abs(height / width - _BAND) < 0.004
             ):
                 raise UserError(
-                    f"{path} is {width}×{height}, which is not the shape of a map of planes: 1024×352 or 2:1, "
+                    f"{path} is {width}×{height}, which is not the shape of such a map: 1024×352 or 2:1, "
                     f"and at most {_WIDEST_EXR} wide. {again}"
                 )
             stream.seek(0)

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 import trimesh
 from PIL import Image
+from trimesh.exchange.gltf import export_glb
 from trimesh.visual import TextureVisuals
 from trimesh.visual.material import PBRMaterial
 
@@ -54,7 +55,7 @@ def room_glb(
         look = TextureVisuals((flat - low) / (high - low), material)
         mesh = trimesh.Trimesh(vertices, faces.reshape(-1, 3), visual=look, process=False)
         scene.add_geometry(mesh, node_name=name, geom_name=name)
-    return trimesh.exchange.gltf.export_glb(scene, include_normals=False, tree_postprocessor=_as_photographs)
+    return export_glb(scene, include_normals=False, tree_postprocessor=_as_photographs)
 
 
 def _texture(panel: Panel, pixels: np.ndarray, lens: AnyLens, level: np.ndarray) -> np.ndarray:
@@ -74,7 +75,10 @@ def _cleared(texture: np.ndarray, in_view: np.ndarray, longest: float) -> np.nda
 
     `longest` is the texture's longer side in camera heights.
     """
-    small, known = within(texture, _FILL_SIDE).astype(np.float32), within(np.float32(in_view), _FILL_SIDE)
+    small, known = (
+        within(texture, _FILL_SIDE).astype(np.float32),
+        within(in_view.astype(np.float32), _FILL_SIDE),
+    )
     side = max(3, round(_LITTER * max(known.shape) / longest)) | 1
     hidden = cv2.morphologyEx((known < 0.5).astype(np.float32), cv2.MORPH_OPEN, np.ones((side, side)))
     total, weight = np.float32(1e-9 * _UNSEEN), np.float32(1e-9)

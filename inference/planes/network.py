@@ -100,7 +100,7 @@ def _enlarge(small: Tensor, like: Tensor) -> Tensor:
 
 
 class PlaneNetwork(nn.Module):
-    """RGB (batch, 3, height, width) from 0 to 1, seen through `INPUT`, to `Fields`. Only `learnt` is saved."""
+    """RGB (batch, 3, height, width) from 0 to 1, through `INPUT`, to `Fields`. Only `learnt` is saved."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -141,11 +141,10 @@ class PlaneNetwork(nn.Module):
         write_weights(path, halved(self.learnt.state_dict()))
 
     def load(self, path: Path) -> None:
+        fix = f"Name a {WEIGHTS} that panosite.training.planes wrote."
         if not path.is_file():
-            raise UserError(f"{path} does not exist. Name a {WEIGHTS} that panosite.training.planes wrote.")
+            raise UserError(f"{path} is not a file. {fix}")
         try:
             self.learnt.load_state_dict(read_weights(path))
         except RuntimeError as error:
-            raise UserError(
-                f"{path} does not hold a plane predictor. Name a {WEIGHTS} that panosite.training.planes wrote."
-            ) from error
+            raise UserError(f"{path} does not hold a plane predictor. {fix}") from error

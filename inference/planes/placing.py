@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,7 +11,11 @@ from .fitting import Sighting, fit_walls, misses
 from .junctions import find_junctions
 from .surfaces import FARTHEST, Plane, PlaneMaps
 
+Key = TypeVar("Key")
+
+_MOST_FITTED = 48  # walls, the largest first; the fit's time grows with the square of their number
 _POINTS = 150  # of one junction; more add nothing
+_SURE_POINTS = 15  # Fewer can lie on a line by chance.
 _LEAN_ERRORS = (0.002, 0.05)  # radians: of a level that was found, and of one that is only assumed
 _LARGE_WALL = 0.01  # of the picture
 _MOST_DOUBT = (0.012, 0.2)  # A small and a large wall are left out past this error of their distance.
@@ -29,8 +34,8 @@ def place_planes(maps: PlaneMaps, lens: AnyLens, seen_level: np.ndarray | None =
     level = next((found for found in (maps.level, seen_level) if found is not None), None)
     lean_error = 0 if maps.level is not None else _LEAN_ERRORS[level is None]
     level = np.eye(3) if level is None else level
-    junctions = {pair: found @ level.T for pair, found in find_junctions(maps.numbers, lens).items()}
-    rays = {number: found @ level.T for number, found in _sample_rays(maps, lens).items()}
+    junctions = _turned(find_junctions(maps.numbers, lens), level)
+    rays = _turned(_sample_rays(maps, lens), level)
     known = {n: maps.planes[n] for n in rays if maps.planes[n].distance and _faces(maps.planes[n], rays[n])}
     floor, ceiling, nowhere = maps.largest("floor") or 0, maps.largest("ceiling") or 0, np.empty((0, 3))
     walls = {
@@ -43,25 +48,30 @@ def place_planes(maps: PlaneMaps, lens: AnyLens, seen_level: np.ndarray | None =
         if maps.planes[number].kind == "wall"
     }
     placed = dict(known) if maps.stated and _stand_on_their_feet(maps, walls) else {}
-    loose = {number: wall for number, wall in walls.items() if number not in placed}
+    areas = np.bincount(maps.numbers.ravel()) / maps.numbers.size
+    loose = {
+        n: walls[n] for n in sorted(walls.keys() - placed.keys(), key=lambda n: -areas[n])[:_MOST_FITTED]
+    }
     fit = fit_walls(loose, known[ceiling].distance if ceiling in known else None, lean_error, 1 / lens.focal)
-    rays, junctions = ({key: found @ fit.lean.T for key, found in each.items()} for each in (rays, junctions))
+    rays, junctions = _turned(rays, fit.lean), _turned(junctions, fit.lean)
 
-    is_large = np.bincount(maps.numbers.ravel()) > _LARGE_WALL * maps.numbers.size
     for number, wall in fit.walls.items():
-        is_sure = number in known or fit.doubts[number] < _MOST_DOUBT[int(is_large[number])]
-        if is_sure and _faces(wall, rays[number]):
+        points = len(walls[number].foot) + len(walls[number].head)
+        is_sure = (
+            points >= _SURE_POINTS and fit.doubts[number] < _MOST_DOUBT[int(areas[number] > _LARGE_WALL)]
+        )
+        if (is_sure or number in known) and _faces(wall, rays[number]):
             placed[number] = wall
-    heights = [wall.heights(rays[number]) for number, wall in placed.items() if number in walls]
     for number in rays.keys() - placed.keys() - walls.keys():
         height = 1.0 if number == floor else _height(number, placed, junctions)
         height = height or (known[number].distance if number in known else None)
-        if not height and number == ceiling and heights:
-            # Beams hide the whole junction, but the ceiling is no lower than the walls are seen to go.
-            height = max(0.0, float(np.percentile(np.concatenate(heights), 99.5)))
         if height:
             placed[number] = Plane(maps.planes[number].kind, height)
     return Placement(dict(sorted(placed.items())), fit.lean @ level, fit.straightness)
+
+
+def _turned(directions: Mapping[Key, np.ndarray], turn: np.ndarray) -> dict[Key, np.ndarray]:
+    return {key: found @ turn.T for key, found in directions.items()}
 
 
 def _stand_on_their_feet(maps: PlaneMaps, walls: Mapping[int, Sighting]) -> bool:
@@ -103,4 +113,4 @@ def _height(
                 heights.append(side * wall.heights(junctions[pair]))
     found = np.concatenate(heights)
     found = found[(found > 0) & (found < FARTHEST)]
-    return float(np.median(found)) if len(found) >= 10 else None
+    return float(np.median(found)) if len(found) >= _SURE_POINTS else None

@@ -1,6 +1,6 @@
 """From placed planes to the room's panels: walls that meet at corners, with openings, a floor and a ceiling.
 
-A wall goes on behind what stands before it. Lengths are in camera heights, from the camera, in the level frame.
+A wall goes on behind what stands before it. Lengths are camera heights, from the camera, in the level frame.
 """
 
 import itertools
@@ -46,7 +46,7 @@ class Panel:
         return self.triangles.min((0, 1)), self.triangles.max((0, 1))
 
     def raster(self, columns: int, rows: int) -> np.ndarray:
-        """float32 points (rows, columns, 3) in the middles of a grid's cells over `bounds`, from the top left."""
+        """float32 points (rows, columns, 3): the middles of a grid over `bounds`, from the top left."""
         (left, foot), (right, head) = self.bounds
         u = left + (right - left) * (np.arange(columns) + 0.5) / columns
         v = head - (head - foot) * (np.arange(rows) + 0.5) / rows
@@ -106,7 +106,7 @@ def build_room(numbers: np.ndarray, lens: AnyLens, placement: Placement) -> list
             reach = np.sort(np.hypot(points[..., 0], points[..., 1]) * (seen == number), axis=0)[-2]
             panels.append(_slab(number, planes[number], outline, walls, columns, reach))
         else:
-            hull = cv2.convexHull(points[seen == number][:, :2])[:, 0].astype(float)
+            hull = cv2.convexHull(points[seen == number][:, :2].astype(np.float32))[:, 0].astype(float)
             fan = [(hull[0], *pair) for pair in itertools.pairwise(hull[1:])]
             panels.append(_flat(number, planes[number], np.reshape(fan, (-1, 3, 2))))
     return [panel for panel in panels if len(panel.triangles) and np.ptp(panel.bounds, axis=0).min() > 0.01]
@@ -164,9 +164,10 @@ def _joined(stretches: list[_Stretch], walls: Mapping[int, Plane]) -> list[_Stre
         if joined and joined[-1].number == stretch.number and math.isclose(joined[-1].end, start):
             start = joined.pop().start
         joined.append(_Stretch(stretch.number, start, end))
-    if len(joined) > 1 and joined[0].number == joined[-1].number:
-        if math.isclose(joined[-1].end, joined[0].start + math.tau):
-            joined.append(_Stretch(joined[0].number, joined.pop().start, joined.pop(0).end + math.tau))
+    is_one_wall = len(joined) > 1 and joined[0].number == joined[-1].number
+    if is_one_wall and math.isclose(joined[-1].end, joined[0].start + math.tau):
+        first_part, last_part = joined.pop(), joined.pop(0)
+        joined.append(_Stretch(first_part.number, first_part.start, last_part.end + math.tau))
     return joined
 
 
@@ -197,7 +198,8 @@ def _opened(panel: Panel, wall: Plane, seen: np.ndarray, nearness: np.ndarray) -
     through = ndimage.binary_opening(through, np.ones((3, 3)))
     us, vs = np.linspace(left, right, columns + 1), np.linspace(head, foot, rows + 1)
     # What is seen through one opening comes in pieces, which the wall's own pixels never part.
-    regions, _ = ndimage.label(ndimage.binary_dilation(through, iterations=8, mask=seen[at] != panel.number))
+    grown = ndimage.binary_dilation(through, iterations=8, mask=seen[at] != panel.number)
+    _, regions = cv2.connectedComponents(grown.astype(np.uint8))
     holes = []
     for down, across in filter(None, ndimage.find_objects(regions * through)):
         sill = vs[down.stop]

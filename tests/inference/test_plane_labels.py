@@ -124,7 +124,7 @@ def test_the_masks_can_be_corrected_and_given_back(site):
 def test_one_label_for_all_walls_gives_masks_and_a_note(site, capsys):
     write_image("map.png", np.minimum(NUMBERS, FIRST_WALL))
     assert run("hall.jpg", "map.png") == 0
-    assert "a wall needs a label of its own" in capsys.readouterr().err
+    assert "a plane needs a label of its own" in capsys.readouterr().err
     assert np.array_equal(np.asarray(Image.open("out/hall.vertical.png")) > 0, NUMBERS >= FIRST_WALL)
     assert wall_distances("out/hall.glb") == []
 
@@ -222,6 +222,7 @@ def test_other_mistakes_are_refused(site):
         ("labels one panorama", ".", "out", {"labels": "map.png"}),
         ("--camera-height is 170", "hall.jpg", "out", {"camera_height": 170}),
         ("no SAM mode 'quick'", "hall.jpg", "out", {"sharpen": "quick"}),
+        ("Give one of them", "hall.jpg", "out", {"labels": "map.png", "predictor": "mine.safetensors"}),
         ("already holds files", "hall.jpg", ".", {}),
     ]:
         with pytest.raises(UserError, match=message):

@@ -27,6 +27,7 @@ from panosite.inference.planes.model import room_glb
 from panosite.inference.planes.placing import place_planes
 from panosite.inference.planes.room import build_room
 from panosite.inference.planes.surfaces import Plane, PlaneMaps
+from panosite.inference.sam.segments import resized_labels
 
 LENS = Lens.panorama(256)
 
@@ -175,3 +176,24 @@ def test_the_model_passes_the_khronos_validator_and_opens_in_blender(tmp_path):
     low, high, texture_width = objects["wall_4"]
     assert [*low, *high] == pytest.approx([4, -3, 0, 4, 2.5, 3], abs=0.06)
     assert texture_width > 50
+
+
+@pytest.mark.parametrize("guessed", [False, True])
+@pytest.mark.parametrize(("rows", "labels"), [(4, 2), (5, 7), (8, 4), (12, 25)])
+def test_a_patchwork_gives_finite_panels_that_face_the_camera(rows, labels, guessed):
+    chance = np.random.default_rng(434034)
+    patches = chance.integers(labels, size=(rows, 2 * rows)).astype(np.uint8)
+    patches[-(rows // 3 + 1) :], patches[: rows // 4] = 40, 41
+    maps = bare(resized_labels(patches, (256, 512)))
+    if guessed:
+        turns = {n: chance.uniform(0, 7) for n, plane in maps.planes.items() if plane.kind == "wall"}
+        walls = {
+            n: Plane("wall", chance.uniform(0.3, 9), (math.cos(a), math.sin(a))) for n, a in turns.items()
+        }
+        maps = PlaneMaps(maps.numbers, {**maps.planes, **walls})
+    panels = build_room(maps.numbers, LENS, place_planes(maps, LENS))
+    assert 40 in {panel.number for panel in panels}
+    for panel in panels:
+        corners = panel.origin + panel.triangles @ panel.axes
+        assert np.abs(corners).max() < 100
+        assert np.linalg.det(corners).max() < 1e-6
