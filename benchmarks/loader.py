@@ -4,8 +4,9 @@
 
 Both run on one core, read each JPEG once, and cut it into 90° views at a fresh yaw. py360convert is timed
 in both of its ways, a whole cube at once and one view at a time, and the quicker is the baseline. It only
-cuts; our time includes every augmentation and making the batch. Quality is the mean IoU of each one's masks
-with those of rays cast one for each pixel.
+cuts, so `ratio` is for our loader cutting and making batches; `ratio_augmenting` adds all our augmentation to
+our side alone. Quality is the mean IoU of the masks with those of one exact ray for each pixel. py360convert
+puts its outer pixels' centres on the view's border, which costs it a little there.
 """
 
 import argparse
@@ -64,9 +65,13 @@ def their_seconds(way: Callable[..., Views], corpus: Corpus, size: int, rounds: 
     return (time.process_time() - started) / views
 
 
-def our_seconds(corpus: Corpus, size: int, rounds: int, seed: int) -> float:
-    """For each view, from a cold start."""
-    batches = iter(Batches(corpus, Options(batch_size=BATCH, layout="cube"), size, size // 4, (seed,)))
+def our_seconds(corpus: Corpus, size: int, rounds: int, seed: int, augment: bool) -> float:
+    """For each view, in the steady state in which one panorama is read for each that is used up."""
+    batches = iter(
+        Batches(corpus, Options(batch_size=BATCH, layout="cube", augment=augment), size, size // 4, (seed,))
+    )
+    for _ in range(2 * VIEWS_PER_PANORAMA):
+        next(batches)
     started = time.process_time()
     views = sum(len(next(batches).views) for _ in range(rounds * corpus.views_per_epoch // BATCH))
     return (time.process_time() - started) / views
@@ -114,7 +119,8 @@ def main() -> None:
         cv2.setNumThreads(1)
         job = corpus, arguments.view_size, arguments.rounds, arguments.seed
         ways = {way.__name__: their_seconds(way, *job) for way in (whole_cubes, single_views)}
-        ours, baseline = our_seconds(*job), min(ways.values())
+        ours, augmenting = (our_seconds(*job, augment) for augment in (False, True))
+        baseline = min(ways.values())
         our_iou, their_iou = qualities(corpus, arguments.view_size, arguments.seed)
     summary = {
         "objects_per_panorama": corpus.counts().total() / len(corpus.synthetic),
@@ -123,6 +129,7 @@ def main() -> None:
         "baseline_ways": ways,
         "ours_iou": our_iou,
         "baseline_iou": their_iou,
+        "ratio_augmenting": baseline / augmenting,
         "ratio": baseline / ours,
     }
     print(json.dumps(summary))

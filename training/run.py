@@ -13,7 +13,7 @@ import torch
 from ..core.errors import UserError
 from ..core.files import claim_folder
 from ..core.footage import print_note
-from ..inference.detectors.card import CARD, WEIGHTS
+from ..inference.detectors.card import CARD, WEIGHTS, write_card
 from ..inference.detectors.loading import load_network
 from .corpus import Corpus, read_corpus
 from .fit import CHECKPOINT, Fit
@@ -24,7 +24,7 @@ from .record import RUN, describe_data, holding, recorded
 from .report import write_report
 from .start import Start, choose_start
 from .team import Team, join_team
-from .validate import score
+from .validate import best_threshold, deciding, score
 
 
 def train(
@@ -134,10 +134,13 @@ class _Trainer:
         return outcome
 
     def _scored(self, folder: Path, rate: float, history: History) -> Outcome:
-        """Score the model as it was saved, and close its run."""
+        """Set the saved model's threshold, score it, and close its run."""
         outcome = Outcome(rate, history)
         if self.corpus.scored:
             network = load_network(folder).for_inference().to(self.team.device)
+            threshold = best_threshold(network, deciding(self.corpus.validation), self.options.layout)
+            network.card = replace(network.card, threshold=threshold)
+            write_card(folder, network.card)
             scores = score(network, self.corpus.scored, self.options.layout, resamples=500)
             outcome = Outcome(rate, history, "test" if self.corpus.test else "validation", scores)
         outcome.write(folder)

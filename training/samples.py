@@ -69,10 +69,10 @@ class Sheet:
 
     def glance(self, lens: Lens, turn: np.ndarray) -> Sample:
         """What a camera with this camera-to-panorama rotation sees."""
-        maps = _smooth_maps(self.lens, lens, turn) if isinstance(self.lens, Lens) else None
-        if maps is None:
+        if not isinstance(self.lens, Lens):  # Part of the view may lie outside the picture.
             image = reproject(self.pixels, self.lens, lens, turn)
             return self._sample(image, reproject(self.regions.numbers, self.lens, lens, turn, nearest=True))
+        maps = _maps(self.lens, lens, turn)
         image = cv2.remap(self.pixels, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
         return self._sample(
             image, cv2.remap(self.regions.numbers, *maps, cv2.INTER_NEAREST, borderMode=cv2.BORDER_WRAP)
@@ -101,13 +101,14 @@ def _shaken_crop(view: Crop, chance: np.random.Generator) -> Crop:
     return Crop(left, top, across * view.width, down * view.height)
 
 
-def _smooth_maps(panorama: Lens, lens: Lens, turn: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
-    """OpenCV's maps for a view, interpolated from a coarse grid. None near a pole, where they bend."""
+def _maps(panorama: Lens, lens: Lens, turn: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """OpenCV's maps for one view, interpolated from a coarse grid unless a pole bends them."""
     step = max(lens.width // _MAP_NODES, 1)
     nodes = (np.arange(math.ceil(lens.width / step) + 2) - 0.5) * step
     x, y = panorama.project(lens.unproject(nodes[None], nodes[:, None]) @ turn.T)
     if np.abs(y / panorama.height - 0.5).max() > 0.4:
-        return None
+        x, y = panorama.project(lens.rays() @ turn.T.astype(np.float32))
+        return x - 0.5, np.clip(y - 0.5, 0, panorama.height - 1)
     middle = x[len(x) // 2, len(x) // 2]
     x -= np.round((x - middle) / panorama.width) * panorama.width
     inner = slice(step, step + lens.width)

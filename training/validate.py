@@ -16,6 +16,8 @@ from ..stats.scores import Scorer, Scores
 from .corpus import Example, Examples
 
 _LOWEST_SCORE = 0.05
+_THRESHOLDS = tuple(percent / 100 for percent in range(15, 75, 5))
+_FEWEST_OBJECTS = 30
 
 
 def deciding(examples: Examples) -> Examples:
@@ -35,3 +37,21 @@ def score(network: Network, examples: Sequence[Example], layout: Layout, resampl
     for example in tqdm(examples, "Scoring", leave=False, disable=None):
         scorer.add(predict(network, example, layout), example.picture)
     return scorer.result(resamples)
+
+
+def best_threshold(network: Network, examples: Sequence[Example], layout: Layout) -> float:
+    """The score that best balances misses and false alarms (F1), given enough objects to tell."""
+    usual = network.card.threshold
+    if sum(len(example.picture.instances) for example in examples) < _FEWEST_OBJECTS:
+        return usual
+    scorers = {threshold: Scorer(network.card.classes, threshold) for threshold in (usual, *_THRESHOLDS)}
+    for example in tqdm(examples, "Choosing the threshold", leave=False, disable=None):
+        found = predict(network, example, layout, min(scorers))
+        for scorer in scorers.values():
+            scorer.add(found, example.picture)
+
+    def f1(threshold: float) -> float:
+        confusion = scorers[threshold].result(0).confusion
+        return 2 * confusion[:-1, :-1].trace() / (confusion[:-1].sum() + confusion[:, :-1].sum())
+
+    return max(scorers, key=lambda threshold: (f1(threshold), -abs(threshold - usual)))

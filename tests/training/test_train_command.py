@@ -11,9 +11,10 @@ from toy_sites import toy_dataset
 from panosite.cli.main import main
 from panosite.inference.detectors.card import DINOV2, WEIGHTS, ModelCard
 from panosite.inference.detectors.loading import build_network
+from panosite.inference.detectors.network import Network
 from panosite.inference.detectors.weights import read_weights
 from panosite.stats.scores import Scorer
-from panosite.training import fit
+from panosite.training import fit, validate
 from panosite.training.corpus import read_corpus
 from panosite.training.learner import Learner
 from panosite.training.outcome import Outcome
@@ -181,6 +182,22 @@ def test_validation_memory_does_not_grow_with_the_set(tmp_path):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] - peaks[1] < 512 * 512  # Less than one more mask.
+
+
+@pytest.mark.parametrize(("pictures", "expected"), [(15, 0.25), (14, 0.4)])
+def test_the_threshold_parts_hits_from_false_alarms_given_enough_objects(
+    data, monkeypatch, pictures, expected
+):
+    example = read_corpus([data], [], 0, 0).real[0]
+    door, window = example.picture.instances
+    found = (
+        replace(door, score=0.9),
+        replace(window, score=0.28),
+        replace(door, class_name="window", score=0.22),
+    )
+    monkeypatch.setattr(validate, "predict", lambda *_: replace(example.picture, instances=found))
+    network = Network(ModelCard("mask2former", 64, ("door", "window")))
+    assert validate.best_threshold(network, [example] * pictures, "fast") == expected
 
 
 @pytest.mark.parametrize(
