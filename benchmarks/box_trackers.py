@@ -31,7 +31,7 @@ def follow(tracker: "trackers.ByteTrackTracker", frames: list[list[list[float]]]
 def main() -> None:
     walks, runs = json.load(sys.stdin), []
     # The defaults suit 30 frames a second. At one, boxes hardly overlap, so they may be widened first.
-    for seconds, margin, high in itertools.product((2, 10), (0, 0.7, 1.5, 3), (0.4, 0.55)):
+    for seconds, margin, high in itertools.product((1, 3, 10), (0, 1.5, 3, 6), (0.4, 0.55)):
         shared = {"frame_rate": 1, "lost_track_buffer": 30 * seconds, "minimum_consecutive_frames": 1}
         shared |= {
             "minimum_iou_threshold": 0.1,

@@ -134,7 +134,7 @@ def _objects(walk: Walk) -> Counter[str]:
 
 
 def position_errors(tracked: Walk, truth: Walk) -> list[float]:
-    """Metres on the plan, for each placed object. Only the first camera of a leg is laid onto the true one."""
+    """Metres on the plan, for each placed object. Only a leg's first camera is laid onto the true one."""
     true_places = {i.track_id: i.extra["position"] for picture in truth for i in picture.instances}
     starts, places, sources = {}, {}, defaultdict(Counter)
     for picture, true in zip(tracked, truth, strict=True):

@@ -9,12 +9,12 @@ from ...core.coverage import Coverage
 from ...core.dataset import Instance
 from ...core.errors import UserError, suggest
 from ...core.sphere import Projection
+from .closing import check_height
 from .published import PublishedTracker
 from .sphere_tracker import SphereTracker
 from .survey import Survey
 
 TRACKERS = ("sphere", "published")
-_HEIGHT_LIMITS = (0.2, 5.0)
 
 
 class Tracker(Protocol):
@@ -45,12 +45,7 @@ def make_tracker(
     """
     if name not in TRACKERS:
         raise UserError(f"There is no tracker '{name}'. {suggest(name, TRACKERS)}")
-    low, high = _HEIGHT_LIMITS
-    if camera_height is not None and not low <= camera_height <= high:
-        raise UserError(
-            f"--camera-height is {camera_height:g}. Give the lens's height above the floor in metres, "
-            f"from {low:g} to {high:g}."
-        )
+    check_height(camera_height)
     if name == "published":
         return PublishedTracker(projection, coverage)
     return SphereTracker(projection, camera_height, coverage)

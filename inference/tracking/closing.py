@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...core.classes import class_key
+from ...core.errors import UserError
 from ...core.sphere import Pose, Projection, rotation
 from .adjust import adjust
 from .identities import confirmed, merge, reassign
@@ -11,7 +12,17 @@ from .survey import Stop, Survey, Track
 from .walk import Log, Walk
 
 USUAL_HEIGHT = 1.7  # metres, for a camera on a helmet or held up
+_HEIGHT_LIMITS = (0.2, 5.0)
 _WORST_ERROR = 1.5  # metres; an object known less well than this gets no position
+
+
+def check_height(camera_height: float | None) -> None:
+    low, high = _HEIGHT_LIMITS
+    if camera_height is not None and not low <= camera_height <= high:
+        raise UserError(
+            f"--camera-height is {camera_height:g}. Give the lens's height above the floor in metres, "
+            f"from {low:g} to {high:g}."
+        )
 
 
 def close(log: Log, projection: Projection, camera_height: float | None) -> Survey:

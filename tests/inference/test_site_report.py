@@ -71,11 +71,12 @@ def colour_ahead(page):
 
 
 def test_the_inventory_has_a_row_for_each_object(site):
-    assert [list(row.values()) for row in rows(site)] == [
-        ["1", "door", "0.750", "0.0", "2.0", "2", "images/1.png", "90.0", "3.00", "1.00", "1.10", "1", "walk", "1"],
-        ["2", "column", "0.650", "0.0", "4.0", "2", "images/0.png", "-180.0", "0.00", "-4.00", "1.50", "1", "walk", "2"],
-        ["3", "column", "0.700", "4.0", "4.0", "1", "images/2.png", "-70.0", "", "", "", "", "walk", "3"],
-    ]  # fmt: skip
+    assert (site / "inventory.csv").read_text(encoding="utf-8-sig").splitlines() == [
+        "object,class,confidence,first_time,last_time,sightings,best_frame,bearing,x,y,z,leg,sequence,track_id",
+        "1,door,0.750,0.0,2.0,2,images/1.png,90.0,3.00,1.00,1.10,1,walk,1",
+        "2,column,0.650,0.0,4.0,2,images/0.png,-180.0,0.00,-4.00,1.50,1,walk,2",
+        "3,column,0.700,4.0,4.0,1,images/2.png,-70.0,,,,,walk,3",
+    ]
 
 
 def test_the_page_has_counts_plan_timeline_and_crops(site, browser_page):
