@@ -1,4 +1,4 @@
-"""Seconds to cut a panorama into SAM's pieces: the fast mode beside the published loop, with the same SAM.
+"""Seconds to sharpen a panorama's planes: the fast mode beside the published loop, with the same SAM.
 
     python benchmarks/sam.py --seed 1 [--sam NAME] [--dataset PANORAMAS]
     python benchmarks/sam.py --table --minutes 30 [--keep FOLDER]
@@ -27,6 +27,7 @@ import psutil
 from panosite.core.dataset import Dataset, read_dataset
 from panosite.core.images import read_image
 from panosite.core.sphere import Lens
+from panosite.inference.planes.predictor import PlanePredictor, load_predictor
 from panosite.inference.sam.loading import load_sam
 from panosite.inference.sam.model import Sam
 from panosite.inference.sam.published import ENOUGH, published_rounds
@@ -62,12 +63,14 @@ class Tally:
     coverage: list[float] = field(default_factory=list)
 
     def add(self, row: str, case: Case, segments: Segments | None = None, seconds: float = 0.0) -> None:
-        ious = {}
-        for name, maps in case.targets.items():
-            voted = apply_segments(segments, case.pixels, maps) if segments else maps
-            ious |= {
-                f"{name} {k}": object_iou(v, t) for k, v, t in zip(KINDS, voted, case.truth, strict=True)
-            }
+        ious, started = {}, time.perf_counter()
+        voted = {
+            name: apply_segments(segments, case.pixels, maps) if segments else maps
+            for name, maps in case.targets.items()
+        }
+        seconds += (time.perf_counter() - started) / len(voted)  # A user pays for one target's vote.
+        for name, maps in voted.items():
+            ious |= {f"{name} {k}": object_iou(v, t) for k, v, t in zip(KINDS, maps, case.truth, strict=True)}
         self.ious.append(ious)
         self.seconds.append(seconds)
         self.coverage.append(segments.coverage if segments else 1.0)
@@ -116,20 +119,16 @@ def coarsened(maps: list[np.ndarray], rng: np.random.Generator) -> list[np.ndarr
     return coarse
 
 
-def cases(dataset: Dataset, count: int, seed: int) -> Iterator[Case]:
-    from panosite.inference.planes.predictor import load_predictor
-
-    predictor = load_predictor()
+def cases(dataset: Dataset, count: int, seed: int, predictor: PlanePredictor | None) -> Iterator[Case]:
     for place, picture in enumerate(dataset.pictures[:count]):
         pixels = cv2.resize(
             read_image(dataset.path(picture)), (LENS.width, LENS.height), interpolation=cv2.INTER_AREA
         )
         truth = [resized_labels(true, pixels.shape) for true in true_plane_maps(dataset, picture)]
-        predicted = predictor.predict(pixels, LENS)
-        targets = {
-            "predictor": [predicted.horizontal, predicted.vertical],
-            "coarsened": coarsened(truth, np.random.default_rng([seed, place])),
-        }
+        targets = {"coarsened": coarsened(truth, np.random.default_rng([seed, place]))}
+        if predictor:
+            predicted = predictor.predict(pixels, LENS)
+            targets["predictor"] = [predicted.horizontal, predicted.vertical]
         yield Case(Path(picture.file_name).stem, pixels, truth, targets)
 
 
@@ -189,12 +188,15 @@ def main() -> None:
     parser.add_argument("--table", action="store_true")
     parser.add_argument("--minutes", type=float, default=10, help="for all of the loops together")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="save the loop's pieces there")
+    parser.add_argument("--predictor", type=Path, help="its weights (default: those that ship)")
+    parser.add_argument("--no-predictor", action="store_true", help="take coarsened truth as the only target")
     arguments = parser.parse_args()
+    predictor = None if arguments.no_predictor else load_predictor(arguments.predictor, arguments.device)
 
     with tempfile.TemporaryDirectory() as scratch:
         ready = arguments.dataset
         dataset = read_dataset(ready) if ready else render(Path(scratch), arguments.seed, arguments.panoramas)
-        chosen = list(cases(dataset, arguments.panoramas, arguments.seed))
+        chosen = list(cases(dataset, arguments.panoramas, arguments.seed, predictor))
     sam = load_sam(arguments.sam, arguments.device or (None if arguments.table else "cpu"))
     for side in (512, 1024):  # The first call at a size pays for choosing kernels.
         sam.at_points(sam.encode(chosen[0].pixels, side), np.full((4, 2), 0.5))

@@ -26,7 +26,8 @@ WEIGHTS = {
 _VOTERS, _NEAR_VOTERS = 48, 16
 _GOLDEN_ANGLE = 2.39996
 _CHUNK = 4096
-_BLURRY, _EXACT = 1.15, 1.6  # Of `edge_fit`
+_BLURRY, _EXACT = 1.12, 1.6  # Of `edge_fit`
+_CAUTION = 2.8
 
 
 def guarded_vote(segments: Segments, pixels: np.ndarray, target: np.ndarray) -> np.ndarray:
@@ -35,7 +36,8 @@ def guarded_vote(segments: Segments, pixels: np.ndarray, target: np.ndarray) -> 
     fit = edge_fit(lab, target)
     if fit >= _EXACT:
         return target
-    needed = 3 * max(0, fit - _BLURRY) / (_EXACT - fit)
+    # The better a target already fits the picture, the more evidence it takes to overrule it.
+    needed = _CAUTION * max(0, fit - _BLURRY) / (_EXACT - _BLURRY)
     poll, voted = Poll(segments, lab, target), target.copy()
     for start in range(0, len(poll.disputed), _CHUNK):
         places = poll.disputed[start : start + _CHUNK]
@@ -46,7 +48,7 @@ def guarded_vote(segments: Segments, pixels: np.ndarray, target: np.ndarray) -> 
 
 
 def edge_fit(lab: np.ndarray, labels: np.ndarray) -> float:
-    """The picture's contrast on a map's borders over that just beside them: 1 if coarse, 2 or more if exact."""
+    """Contrast on a map's borders over that just beside them: about 1 if it is coarse, and 2 if exact."""
     on = beside = 1e-6
     for axis in (0, 1):
         contrast = np.minimum(np.linalg.norm(np.diff(lab, axis=axis), axis=2), 15)
@@ -77,7 +79,7 @@ class Poll:
         self.disputed = np.flatnonzero(mixed[:, reach:-reach])
 
     def ask(self, places: np.ndarray) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        """For pixels by flat index: the likeliest other label, and the evidence for it under `WEIGHTS`' names."""
+        """For pixels by flat index: the likeliest other label, and the evidence for it, as in `WEIGHTS`."""
         voters, own = self._voters(places), self._labels[places]
         votes = self._labels[voters]
         apart = _squared_distances(self._traits, places, voters)

@@ -119,4 +119,6 @@ def with_positions(tokens: torch.Tensor, table: torch.Tensor) -> torch.Tensor:
 
 def stability(logits: torch.Tensor) -> torch.Tensor:
     """SAM's stability score of masks (..., h, w): the IoU between their cuts at +1 and at -1."""
-    return (logits > 1).sum((-2, -1)) / (logits > -1).sum((-2, -1)).clamp(min=1)
+    # Summing in narrow types spares a 64-bit copy of every mask.
+    tight, loose = ((logits > cut).sum(-1, dtype=torch.int16).sum(-1, dtype=torch.int32) for cut in (1, -1))
+    return tight / loose.clamp(min=1)

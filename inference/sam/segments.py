@@ -19,7 +19,7 @@ class Segments:
     ids: np.ndarray  # int32 (height, width): each pixel's piece, from 1, or 0 where SAM found nothing
     coverage: float  # The share of the pixels that lie in one of SAM's masks
     traits: np.ndarray | None = None
-    """The fast mode's float32 (height, width, N), whose squared distance counts the masks between two pixels."""
+    """The fast mode's float32 (height, width, N). Squared distance counts the masks between two pixels."""
     wraps: bool = False  # Whether the picture's right edge meets its left
 
 

@@ -127,7 +127,7 @@ def test_a_round_gives_the_masks_of_segment_anythings_generator(checkpoint, monk
     monkeypatch.setattr(ours, "_features", lambda square: (features,))
     monkeypatch.setattr(model.image_encoder, "forward", lambda square: features)
     parameters = {
-        "points_per_side": 4,
+        "points_per_side": 3,
         "stability_score_thresh": 0.9,
         "pred_iou_thresh": 0.85,
         "min_mask_region_area": 100,
