@@ -87,7 +87,7 @@ def embed(folder: Path, names: list[str], items: list[Item]) -> tuple[dict[int, 
 
 
 def _crop(pixels: np.ndarray, view: View) -> np.ndarray:
-    """The object with some surroundings, outlined. From a panorama it is cut as a camera would see it."""
+    """The object, outlined, in dimmed surroundings. From a panorama it is cut as a camera would see it."""
     width, height = _CROP
     mask, source = view.instance.mask, lens_of_picture(view.picture)
     small = replace(source, width=pixels.shape[1], height=pixels.shape[0])
@@ -103,7 +103,7 @@ def _crop(pixels: np.ndarray, view: View) -> np.ndarray:
         )
         scale = mask.width / small.width
         smooth = cv2.blur(pixels, (max(1, round(1 / zoom / scale)),) * 2)
-        crop = cv2.warpAffine(smooth, matrix * [scale, scale, 1], _CROP, borderValue=(230, 232, 236))
+        crop = cv2.warpAffine(smooth, matrix @ np.diag([scale, scale, 1]), _CROP, borderValue=(230, 232, 236))
         shape = cv2.warpAffine(bitmap, matrix, _CROP, flags=cv2.INTER_NEAREST)
     else:
         reach = max(math.tan(min(view.width, 1.9) / 2), math.tan(min(view.height, 1.9) / 2) * width / height)
@@ -113,4 +113,5 @@ def _crop(pixels: np.ndarray, view: View) -> np.ndarray:
             reproject(pixels, small, lens, turn),
             reproject(bitmap, source, lens, turn, nearest=True),
         )
-    return draw_masks(crop, [Instance(view.instance.class_name, Mask.of(shape))], opacity=0.1)
+    crop = np.where(shape[..., None], crop, crop // 3 * 2)
+    return draw_masks(crop, [Instance(view.instance.class_name, Mask.of(shape))], opacity=0.08)

@@ -28,7 +28,8 @@ def shrink(pixels: np.ndarray) -> np.ndarray:
     while max(grey.shape) > 1.5 * WIDTH:
         grey = cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     scale = min(1.0, WIDTH / max(grey.shape))
-    grey = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_LINEAR)
+    height, width = (max(round(side * scale), 16) for side in grey.shape)
+    grey = cv2.resize(grey, (width, height), interpolation=cv2.INTER_LINEAR)
     # A dim room and a bright one come out alike, so that one set of thresholds serves both.
     knee = max(float(np.median(grey[::8, ::8])), 12) / 3
     curve = np.log1p(np.arange(256) / knee) / math.log1p(min(255 / knee, 12))
@@ -79,7 +80,7 @@ def _describe(band: np.ndarray, x: np.ndarray, y: np.ndarray, border: int) -> np
     histograms = []
     for slope in (across, down, (across + down) * 2 // 3, (across - down) * 2 // 3):
         for side in (slope, -slope):
-            half = cv2.resize(cv2.max(side, 0), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+            half = cv2.resize(np.maximum(side, 0), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
             pooled = cv2.GaussianBlur(half.astype(np.float32), (5, 5), 1.2)
             histograms.append(cv2.remap(pooled, columns, rows, cv2.INTER_LINEAR))
     roots = np.sqrt(np.hstack(histograms))

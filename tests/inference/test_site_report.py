@@ -92,7 +92,7 @@ def test_the_page_has_counts_plan_timeline_and_crops(site, browser_page):
     assert browser_page.locator('.lane [data-object="2"] i:not(.away)').count() == 2
     assert "70° to the left, no position" in browser_page.inner_text('#objects [data-object="3"]')
     crop = Image.open(io.BytesIO(browser_page.locator('#objects [data-object="1"] img').screenshot()))
-    assert crop.convert("RGB").getpixel((10, 60)) == pytest.approx(GREEN, abs=10)
+    assert crop.convert("RGB").getpixel((10, 60)) == pytest.approx(np.multiply(GREEN, 2 / 3), abs=10)
     browser_page.click('.tile[data-class="door"]')
     assert browser_page.locator("#objects figure:visible").count() == 1
 

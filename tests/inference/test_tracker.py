@@ -166,6 +166,12 @@ def test_a_walk_may_be_one_frame_or_hold_nothing(shots, name, frames):
     assert all(len({i.track_id for i in p.instances}) == 2 for p in pictures)
 
 
+def test_frames_of_a_few_pixels_are_tracked_without_a_path(shots):
+    pictures, notes = track([edited(shots[0], pixels=np.zeros((1, 2, 3), np.uint8))] * 2)
+    assert_one_id_each(pictures)
+    assert "could not be estimated" in notes
+
+
 @pytest.mark.parametrize(
     ("name", "height", "message"),
     [
