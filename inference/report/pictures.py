@@ -102,8 +102,9 @@ def _crop(pixels: np.ndarray, view: View) -> np.ndarray:
             ]
         )
         scale = mask.width / small.width
+        shrunk = np.array(matrix * [scale, scale, 1], float)
         smooth = cv2.blur(pixels, (max(1, round(1 / zoom / scale)),) * 2)
-        crop = cv2.warpAffine(smooth, matrix @ np.diag([scale, scale, 1]), _CROP, borderValue=(230, 232, 236))
+        crop = cv2.warpAffine(smooth, shrunk, _CROP, borderValue=(230, 232, 236))
         shape = cv2.warpAffine(bitmap, matrix, _CROP, flags=cv2.INTER_NEAREST)
     else:
         reach = max(math.tan(min(view.width, 1.9) / 2), math.tan(min(view.height, 1.9) / 2) * width / height)
