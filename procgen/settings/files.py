@@ -105,16 +105,6 @@ def override(settings: Settings, words: Iterable[str]) -> Settings:
     return settings
 
 
-def differences(first: Settings, second: Settings) -> list[str]:
-    """A phrase for each setting that differs, such as `doors.width: [0.8, 1.0] and [0.9, 0.9]`."""
-    a, b = settings_to_dict(first), settings_to_dict(second)
-    return [
-        f"{group}.{name}: {a[group][name]} and {b[group][name]}"
-        for group, name, _ in declarations()
-        if a[group][name] != b[group][name]
-    ]
-
-
 def _relative(file: Path, folder: Path) -> str:
     return (file.relative_to(folder) if file.is_relative_to(folder) else file).as_posix()
 

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from panosite.core.errors import UserError
 from panosite.procgen.settings.declare import Span
 from panosite.procgen.settings.files import (
-    differences,
     load_settings,
     override,
     save_settings,
@@ -16,6 +15,7 @@ from panosite.procgen.settings.files import (
 )
 from panosite.procgen.settings.page import settings_page
 from panosite.procgen.settings.schema import Settings, declarations
+from panosite.procgen.settings.structure import Doors, Layout
 
 NUMERIC = [
     (f"{g}.{n}", d) for g, n, d in declarations() if d.kind in ("span", "whole_span", "number", "whole")
@@ -49,10 +49,8 @@ def test_a_saved_preset_loads_as_it_was(tmp_path_factory, changes):
     ],
 )
 def test_presets_as_people_save_them(tmp_path, text, encoding):
-    assert differences(Settings(), preset(tmp_path, text, encoding)) == [
-        "layout.stage: any and shell",
-        "doors.open_angle: [10.0, 110.0] and [20.0, 30.0]",
-    ]
+    expected = Settings(layout=Layout(stage="shell"), doors=Doors(open_angle=Span(20, 30)))
+    assert preset(tmp_path, text, encoding) == expected
 
 
 def test_one_number_pins_a_range():
