@@ -218,4 +218,4 @@ def _paragraph(layout: Any, context: Any, text: str, icon: str) -> None:
         column.label(text=line, icon="BLANK1" if number else icon)
 
 
-PANELS = (SitePanel, CamerasPanel, LabelsPanel, SelectionPanel, SettingsPanel, RenderPanel)
+PANELS = (SitePanel, SettingsPanel, CamerasPanel, LabelsPanel, SelectionPanel, RenderPanel)

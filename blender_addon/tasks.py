@@ -1,6 +1,7 @@
 """The one background Blender that renders for the panel: starting it, following it and stopping it."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -82,7 +83,7 @@ class Task:
         elif status.outcome != "running":
             self._end(status)
         elif self.stopping:
-            self._end(replace(status, outcome="cancelled", message="Stopped at once."))
+            self._end(replace(status, outcome="cancelled", message="Cancelled."))
         elif self.kind == "batch" and status.rendered:  # The worker has grown old, or has crashed.
             self.status = replace(status, rendered=0)
             self._close_input()
@@ -100,8 +101,8 @@ class Task:
         return self.status
 
     def cancel(self) -> None:
-        """The first call lets the worker finish its picture and close the dataset. A second kills it."""
-        if self.stopping:
+        """A batch may finish its picture and close its dataset, unless this is called a second time."""
+        if self.stopping or self.kind != "batch":
             self._process.kill()
         self.stopping = True
         self._close_input()
@@ -124,6 +125,8 @@ class Task:
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
+                # A killed Blender cannot tidy up, so its temporary files go with the task's.
+                env=os.environ | dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self._scratch)),
             )
 
     def _read_status(self) -> Status:

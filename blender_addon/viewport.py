@@ -7,9 +7,11 @@ from typing import Any
 
 import bpy
 import numpy as np
-from mathutils import Euler
+from mathutils import Euler, Vector
 
 from ..procgen.blender.build import KIND
+
+_VIEW_SENSOR = 72  # mm, behind a 3D view's lens
 
 
 def areas(kind: str) -> list[Any]:
@@ -33,10 +35,11 @@ def look_through(area: Any, camera: bpy.types.Object) -> None:
     space = area.spaces.active
     space.use_local_camera, space.camera = True, camera
     view = space.region_3d
-    view.view_perspective, view.view_camera_offset = "CAMERA", (0, 0)
-    # At a zoom of z, the frame is (√2 + z / 50)² / 4 of the longer side. The square picture has to fit.
-    width, height = max(area.width, 1), max(area.height, 1)
-    view.view_camera_zoom = 50 * (2 * math.sqrt(0.8 * min(width, height) / width) - math.sqrt(2))
+    # At a zoom of z, the frame is (√2 + z / 50)² / 4 of the view's width. The square picture has to fit.
+    covered = _covered(area)
+    share = 0.85 * min(1 - covered, area.height / max(area.width, 1) or 1)
+    view.view_perspective, view.view_camera_zoom = "CAMERA", 50 * (2 * math.sqrt(share) - math.sqrt(2))
+    view.view_camera_offset = (covered / 4 / share, 0)
 
 
 def look_down(area: Any, objects: list[bpy.types.Object]) -> None:
@@ -46,9 +49,45 @@ def look_down(area: Any, objects: list[bpy.types.Object]) -> None:
     space = area.spaces.active
     space.use_local_camera, view = False, space.region_3d
     view.view_perspective = "PERSP"
-    view.view_rotation = Euler((math.radians(42), 0, math.radians(20))).to_quaternion()
-    view.view_location = (corners.min(axis=0) + corners.max(axis=0)) / 2
-    view.view_distance = max(12, float(np.linalg.norm(np.ptp(corners, axis=0))) * space.lens / 40)
+    view.view_rotation = Euler((math.radians(35), 0, math.radians(20))).to_quaternion()
+    covered, diagonal = _covered(area), float(np.linalg.norm(np.ptp(corners, axis=0)))
+    span = max(12, diagonal) * 1.4 / (1 - covered)
+    aside = view.view_rotation @ Vector((span * covered / 3, 0, 0))
+    view.view_location = (corners.min(axis=0) + corners.max(axis=0)) / 2 + aside
+    view.view_distance = span * space.lens / _VIEW_SENSOR
+
+
+def show_image(image: bpy.types.Image) -> None:
+    """In the editor that has it already, or else in a new one beside the 3D view."""
+    editor = next((area for area in areas("IMAGE_EDITOR") if area.spaces.active.image in (image, None)), None)
+    if editor is None and (view := view_of(bpy.context)):
+        before = view.id_data.areas[:]
+        with _inside(view):
+            bpy.ops.screen.area_split(direction="VERTICAL", factor=0.38)
+        editor = next((area for area in view.id_data.areas if area not in before), None)
+    if editor:
+        editor.ui_type = "IMAGE_EDITOR"
+        editor.spaces.active.image = image
+        bpy.app.timers.register(lambda: _fit(image), first_interval=0.1)  # once the editor has its size
+
+
+def _fit(image: bpy.types.Image) -> None:
+    for editor in areas("IMAGE_EDITOR"):
+        if editor.spaces.active.image == image:
+            with _inside(editor):
+                bpy.ops.image.view_all(fit_view=True)
+
+
+def _inside(area: Any) -> Any:
+    window = next(window for window in bpy.context.window_manager.windows if window.screen == area.id_data)
+    region = next(region for region in area.regions if region.type == "WINDOW")
+    return bpy.context.temp_override(window=window, area=area, region=region)
+
+
+def _covered(area: Any) -> float:
+    """The share of a view's width that lies under the sidebar."""
+    sidebar = sum(region.width for region in area.regions if region.type == "UI")
+    return min(0.5, sidebar / max(area.width, 1)) * bpy.context.preferences.system.use_region_overlap
 
 
 @contextmanager

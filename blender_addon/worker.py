@@ -2,8 +2,8 @@
 
 import json
 import os
+import shutil
 import sys
-import tempfile
 import threading
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -76,24 +76,23 @@ class _Work:
         self.say(outcome="finished", message=f"{view.camera} shows {seen or 'nothing to label'}.")
 
     def export(self) -> None:
-        """The dataset appears whole or not at all."""
+        """Nothing reaches the folder until every picture is done."""
         stage, folder, pictures = self._stage(), Path(self.order["folder"]), []
         plan, settings = stage.plan, self.job.settings
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder.parent) as name:
-            draft = Path(name)
-            for view in stage.views:
-                self.say(done=len(pictures), total=len(stage.views))
-                passes, pose = stage.render(view), view.shot.pose
-                picture = write_shot(
-                    draft, view.name, passes, stage.targets, pose, view.lens, settings, stage.dice, plan
-                )
-                pictures.append(
-                    replace(picture, sequence=plan.name, time=view.shot.time, scenario=plan.scenario or None)
-                )
-            counts = write_dataset(draft, CLASSES, pictures, "blender")
-            claim_folder(folder)
-            for entry in sorted(draft.iterdir(), key=Path.is_file):
-                entry.rename(folder / entry.name)
+        draft = self.scratch / "dataset"
+        for view in stage.views:
+            self.say(done=len(pictures), total=len(stage.views))
+            passes, pose = stage.render(view), view.shot.pose
+            picture = write_shot(
+                draft, view.name, passes, stage.targets, pose, view.lens, settings, stage.dice, plan
+            )
+            pictures.append(
+                replace(picture, sequence=plan.name, time=view.shot.time, scenario=plan.scenario or None)
+            )
+        counts = write_dataset(draft, CLASSES, pictures, "blender")
+        claim_folder(folder)
+        for entry in sorted(draft.iterdir(), key=Path.is_file):
+            shutil.move(entry, folder)
         message = f"{folder} holds {_many(len(pictures), 'image')} with {_many(counts.total(), 'label')}."
         self.say(outcome="finished", done=len(pictures), message=message)
 
@@ -141,7 +140,7 @@ def main(scratch: str) -> None:
     try:
         getattr(work, work.order["kind"])()
     except _Cancelled:
-        work.say(outcome="cancelled", message="Cancelled. Nothing was written.")
+        work.say(outcome="cancelled", message="Cancelled.")
     except Exception as error:
         work.say(outcome="failed", message=explain(error))
     sys.stdout.flush()

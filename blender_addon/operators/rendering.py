@@ -19,7 +19,7 @@ from ..instances import rendered_objects
 from ..reports import Reporting, explain, tell
 from ..site_record import SiteRecord
 from ..stage import NO_CAMERA
-from ..viewport import areas
+from ..viewport import redraw, show_image
 from .presets import file_properties, work_folder
 
 TEST_IMAGE = "panosite test render"
@@ -107,7 +107,7 @@ class RenderBatch(_Rendering):
 
 
 class Cancel(Reporting):
-    """Stop after the picture in hand, keeping a batch's finished scenes. Click again to stop at once"""
+    """Stop rendering. A batch ends its picture and keeps its scenes; click again to stop it at once"""
 
     bl_idname, bl_label = "panosite.cancel", "Cancel"
 
@@ -122,9 +122,10 @@ def watch() -> float | None:
     if task is None:
         return None
     try:
+        before = task.status
         task.poll()
-        for region in (region for area in areas("VIEW_3D") for region in area.regions if region.type == "UI"):
-            region.tag_redraw()
+        if task.status != before:
+            redraw()
         if task.running:
             return 0.25
         tell(_LEVELS[task.status.outcome], task.status.message)
@@ -140,7 +141,6 @@ def _unused(name: str) -> Path:
 
 
 def _show(task: tasks.Task) -> None:
-    """Opens a test render in an image editor: the one that showed the last, or else a new window."""
     if not task.picture:
         return
     image = bpy.data.images.get(TEST_IMAGE) or bpy.data.images.new(TEST_IMAGE, 1, 1)
@@ -148,17 +148,8 @@ def _show(task: tasks.Task) -> None:
     image.source = "FILE"
     image.buffers_free()
     image.gl_free()
-    if bpy.app.background:
-        return
-    windows = bpy.context.window_manager.windows
-    editor = next((area for area in areas("IMAGE_EDITOR") if area.spaces.active.image in (image, None)), None)
-    if editor is None:
-        with bpy.context.temp_override(window=windows[0], area=windows[0].screen.areas[0]):
-            bpy.ops.wm.window_new()
-        editor = windows[-1].screen.areas[0]
-        editor.ui_type = "IMAGE_EDITOR"
-    editor.spaces.active.image = image
-    editor.tag_redraw()
+    if not bpy.app.background:
+        show_image(image)
 
 
 OPERATORS = (TestRender, Export, RenderBatch, Cancel)

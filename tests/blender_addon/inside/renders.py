@@ -12,7 +12,7 @@ from artist import PACKAGE, build, coco, labelled, module, ops, refused, select,
 def export_and_batch(folder):
     ops.load_preset(filepath=str(folder / "preset.toml"))
     build(seed=7, scenes=1, size=128)
-    bpy.data.objects.remove(bpy.data.objects["Cube"])
+    bpy.data.batch_remove([bpy.data.objects[name] for name in ("Cube", "Light")])
     ops.export(filepath=str(folder / "export"))
     ops.render_batch(filepath=str(folder / "batch"))
 
