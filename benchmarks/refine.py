@@ -59,7 +59,7 @@ def main() -> None:
             refined.add(frame.picture(sharper), truth)
             before, after = plain.result(0), refined.result(0)
             print(
-                f"{index + 1:3d} {len(found):3d} objects. So far mAP50 {before.map50:.4f} -> {after.map50:.4f}, "
+                f"After {index + 1:3d}: mAP50 {before.map50:.4f} -> {after.map50:.4f}, "
                 f"mAP50-95 {before.map:.4f} -> {after.map:.4f}",
                 flush=True,
             )

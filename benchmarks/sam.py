@@ -98,7 +98,7 @@ def render(folder: Path, seed: int, scenes: int) -> Dataset:
 
 
 def coarsened(maps: list[np.ndarray], rng: np.random.Generator) -> list[np.ndarray]:
-    """True maps as a weak model might give them: bent by about 1.5°, and kept at one sixteenth of the size."""
+    """True maps as a weak model might give them: bent by about 1.5°, and at a sixteenth of the size."""
     size, spread = (LENS.width, LENS.height), 1.5 / 360 * LENS.width
     x, y = np.meshgrid(*(np.arange(side, dtype=np.float32) for side in size))
     across, down = cv2.split(

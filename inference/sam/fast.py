@@ -100,7 +100,7 @@ def _deepest(free: np.ndarray, count: int) -> list[tuple[int, int]]:
     free, points = np.pad(free, 1).view(np.uint8), []
     while len(points) < count and free.any():
         _, depth, _, (x, y) = cv2.minMaxLoc(cv2.distanceTransform(free, cv2.DIST_L2, 3))
-        cv2.circle(free, (x, y), round(depth), 0, -1)
+        cv2.circle(free, (x, y), round(depth), (0,), -1)
         points.append((x - 1, y - 1))
     return points
 

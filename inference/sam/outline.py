@@ -5,38 +5,44 @@ import math
 import cv2
 import numpy as np
 
-LEAST_AGREEMENT = 0.7
+LEAST_AGREEMENT = 0.75
 """With a lower IoU between the two, SAM has found something else."""
 
-REACH = math.radians(1.5)
+REACH = math.radians(1.2)
 """How far an outline may move. A detector is seldom further out, unless SAM is the one that is wrong."""
 
-TRUST = 0.8
-"""How much of the way from the detector's outline to SAM's the result lies."""
+SURE = 6.0
+"""The logit with which SAM moves an outline by the whole reach. Where it is unsure, little changes."""
+
+GENEROSITY = 1.5
+"""Added to the logits. SAM stops short of casings and reveals, which our masks include."""
 
 
 def settle(original: np.ndarray, guesses: np.ndarray, focal: float) -> tuple[np.ndarray | None, float]:
     """A field that is positive on the object, or None to keep `original`, and how well SAM agreed.
 
-    `original` is the detector's boolean mask, and `guesses` are SAM's logits (3, h, w) of the same view.
+    `original` is the detector's boolean mask, and `guesses` are SAM's logits (N, h, w) of the same view.
     """
-    masks = [_with_opening(cv2.resize(logits, original.shape[::-1]) > 0, original) for logits in guesses]
-    ious = [np.count_nonzero(mask & original) / np.count_nonzero(mask | original) for mask in masks]
-    agreement, proposed = max(ious), masks[int(np.argmax(ious))]
+    fields = [
+        _with_opening(cv2.resize(logits, original.shape[::-1]) + GENEROSITY, original) for logits in guesses
+    ]
+    ious = [np.count_nonzero((f > 0) & original) / np.count_nonzero((f > 0) | original) for f in fields]
+    agreement, logits = max(ious), fields[int(np.argmax(ious))]
     if agreement < LEAST_AGREEMENT:
         return None, agreement
-    reach = REACH * focal
-    before, after = _depth(original), _depth(proposed)
+    depth = _depth(original) / (REACH * focal)
     # SAM may follow three sides well and lose the fourth, so it is disbelieved only near where it strays.
-    strays = (proposed != original) & (np.abs(before) > reach)
-    trust = TRUST * (_distance_to(strays) / reach - 1).clip(0, 1)
-    return before + trust * (after.clip(-2 * reach, 2 * reach) - before), agreement
+    strays = ((logits > 0) != original) & (np.abs(depth) > 1)
+    trust = (_distance_to(strays) / (REACH * focal) - 1).clip(0, 1)
+    return depth + trust * (logits / SURE).clip(-1, 1), agreement
 
 
-def _with_opening(mask: np.ndarray, original: np.ndarray) -> np.ndarray:
+def _with_opening(logits: np.ndarray, original: np.ndarray) -> np.ndarray:
     """SAM outlines a window's frame, but our masks include the opening. Holes that both have stay holes."""
-    _, parts = cv2.connectedComponents(np.pad(~mask, 1, constant_values=True).view(np.uint8), connectivity=4)
-    return mask | (original & (parts[1:-1, 1:-1] != parts[0, 0]))
+    outside = np.pad(logits <= 0, 1, constant_values=True)
+    _, parts = cv2.connectedComponents(outside.view(np.uint8), connectivity=4)
+    holes = (outside & (parts != parts[0, 0]))[1:-1, 1:-1]
+    return np.where(holes & original, np.float32(SURE), logits)
 
 
 def _depth(mask: np.ndarray) -> np.ndarray:

@@ -132,4 +132,4 @@ def _large_parts(mask: np.ndarray, area: int, keep_one: bool = False) -> np.ndar
     large = sizes >= area
     if keep_one and sizes.any():
         large[sizes.argmax()] = True
-    return large[parts]
+    return large[parts.astype(np.intp)]
