@@ -7,6 +7,7 @@ import bpy
 import bpy.utils.previews
 import gpu
 import numpy as np
+from gpu_extras.batch import batch_for_shader
 
 from ..core.classes import class_colour, instance_colour
 from ..procgen.shapes import boxes
@@ -124,7 +125,5 @@ def _shader() -> Any:
 def _batch(kind: str, corners: np.ndarray, colours: np.ndarray) -> Any:
     if not len(corners):
         return None
-    vertices = gpu.types.GPUVertBuf(_shader().format_calc(), len(corners))
-    vertices.attr_fill("pos", np.ascontiguousarray(corners, np.float32))
-    vertices.attr_fill("color", np.ascontiguousarray(colours, np.float32))
-    return gpu.types.GPUBatch(type=kind, buf=vertices)
+    content = {"pos": corners.astype(np.float32, "C"), "color": colours.astype(np.float32, "C")}
+    return batch_for_shader(_shader(), kind, content)

@@ -96,7 +96,9 @@ class LabelsPanel(_Sidebar, bpy.types.Panel):
             count.label(text=str(counts[name]))
         if not counts:
             legend.label(text="Nothing is labelled")
-        layout.operator("panosite.test_render", icon="RENDER_STILL")
+        # Blender leaves a button that was greyed out under the mouse grey, so the progress bar replaces it.
+        if not ((task := tasks.latest()) and task.running and task.kind == "test"):
+            layout.operator("panosite.test_render", icon="RENDER_STILL")
         _progress(layout, context, ("test",))
 
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 import bpy
 
+from ..core.errors import UserError
 from ..procgen.blender.build import KIND, build_objects, remove_site, set_sky
 from ..procgen.blender.materials import MADE, load_image, shader_for
 from ..procgen.blender.models import TEMPLATE, model_template
@@ -36,6 +37,8 @@ def recipe_of(job: Job, index: int) -> str:
 
 def rebuild(scene: bpy.types.Scene, job: Job, index: int, keep_edits: bool = False) -> None:
     """Edited objects are discarded with the rest, or with `keep_edits` become the artist's own."""
+    if not hasattr(scene, "cycles"):
+        raise UserError("Cycles is switched off. Tick it under Edit > Preferences > Add-ons.")
     plan = plan_scene(job, index)
     try:
         kept = _prepare(plan, scene, keep_edits)
@@ -52,7 +55,7 @@ def rebuild(scene: bpy.types.Scene, job: Job, index: int, keep_edits: bool = Fal
         about = (recipe_of(job, index), plan.name, plan.scenario, plan.stage, job.seed, index)
         SiteRecord(*about, tuple(objects), tuple(map(stamp, objects)), collection, sky).store(scene)
     finally:
-        _sweep({element.source for element in plan.elements})
+        _sweep()
     if _undrawn and not bpy.app.background and not bpy.app.timers.is_registered(draw_ahead):
         bpy.app.timers.register(draw_ahead, first_interval=0.5)
 
@@ -62,7 +65,7 @@ def remove(scene: bpy.types.Scene, keep_edits: bool = False) -> None:
     collection = _clear(scene, find_edits(record).changed if record and keep_edits else [])
     if not (collection.objects or collection.children):
         bpy.data.collections.remove(collection)
-    _sweep(set())
+    _sweep()
 
 
 def show_ceiling(scene: bpy.types.Scene, shown: bool) -> None:
@@ -142,8 +145,11 @@ def _world_kept(scene: bpy.types.Scene) -> Iterator[None]:
         scene.world = world
 
 
-def _sweep(sources: set[str | None]) -> None:
-    for mesh in bpy.data.meshes:
-        if mesh.use_fake_user and TEMPLATE in mesh and mesh[TEMPLATE].rpartition(" ")[0] not in sources:
+def _sweep() -> None:
+    """Removes unused generated data, and the templates of the user's models that no site holds a copy of."""
+    models = [mesh for mesh in bpy.data.meshes if TEMPLATE in mesh]
+    placed = {mesh[TEMPLATE] for mesh in models if mesh.users > mesh.use_fake_user}
+    for mesh in models:
+        if mesh[TEMPLATE] not in placed:
             mesh.use_fake_user = False
     remove_site([])

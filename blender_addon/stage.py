@@ -54,7 +54,7 @@ class Stage:
         self._engine, scene = engine, engine.scene
         scene.world = record.sky if record and not own_world else copy.world
         for made in objects:
-            made.hide_viewport = False
+            made.hide_viewport = made.hide_select = False
             scene.collection.objects.link(made)
         scene.frame_set(copy.frame_current)
         release_edited_shaders()

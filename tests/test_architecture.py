@@ -23,7 +23,18 @@ MAY_IMPORT = {
     "blender_addon": {"core", "procgen"},
     "cli": {"core", "procgen", "stats", "inference", "batch", "training"},
 }
-IN_BLENDER = {"numpy", "bpy", "bpy_extras", "bmesh", "mathutils", "OpenImageIO", "gpu", "blf", "addon_utils"}
+IN_BLENDER = {
+    "numpy",
+    "bpy",
+    "bpy_extras",
+    "bmesh",
+    "mathutils",
+    "OpenImageIO",
+    "gpu",
+    "gpu_extras",
+    "blf",
+    "addon_utils",
+}
 
 FILES = {
     ".".join(("panosite", *file.relative_to(ROOT).with_suffix("").parts)): file

@@ -143,11 +143,13 @@ def _unused(name: str) -> Path:
 def _show(task: tasks.Task) -> None:
     if not task.picture:
         return
-    image = bpy.data.images.get(TEST_IMAGE) or bpy.data.images.new(TEST_IMAGE, 1, 1)
+    last, image = bpy.data.images.get(TEST_IMAGE), bpy.data.images.new(TEST_IMAGE, 1, 1)
     image.pack(data=task.picture, data_len=len(task.picture))
     image.source = "FILE"
-    image.buffers_free()
-    image.gl_free()
+    if last:  # An editor would go on showing the old pixels of an image that was only packed anew.
+        last.user_remap(image)
+        bpy.data.images.remove(last)
+        image.name = TEST_IMAGE
     if not bpy.app.background:
         show_image(image)
 

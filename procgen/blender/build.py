@@ -65,7 +65,12 @@ def remove_site(objects: Iterable[bpy.types.Object], keep_shaders: int = 0) -> N
     stores += [bpy.data.materials] if len(bpy.data.materials) > keep_shaders else []
     stores += [] if keep_shaders else [bpy.data.images, bpy.data.node_groups]
     for store in stores:
-        bpy.data.batch_remove([block for block in store if block.users == 0 and MADE in block])
+        unused = [block for block in store if block.users == 0 and MADE in block]
+        if bpy.app.version < (4, 5):  # It would go on counting a removed shader as a user of its images.
+            for block in unused:
+                if block.id_type in ("MATERIAL", "WORLD") and block.node_tree:
+                    block.node_tree.nodes.clear()
+        bpy.data.batch_remove(unused)
 
 
 def aim_camera(camera: bpy.types.Object, pose: Pose, lens: Lens) -> None:

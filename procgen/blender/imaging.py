@@ -6,12 +6,20 @@ from typing import Any
 
 import numpy as np
 
+from ...core.errors import UserError
+
 
 def _library() -> Any:
     bpy = importlib.import_module("bpy")
     if hasattr(bpy.utils, "expose_bundled_modules"):  # Blender 4.2 and 4.3 have them on the path already.
         bpy.utils.expose_bundled_modules()
-    return importlib.import_module("OpenImageIO")
+    try:
+        return importlib.import_module("OpenImageIO")
+    except ModuleNotFoundError as error:
+        raise UserError(
+            "This Blender lacks the OpenImageIO module. Use one from blender.org, or on Debian and Ubuntu "
+            "install python3-openimageio."
+        ) from error
 
 
 def read_layers(path: Path) -> dict[str, np.ndarray]:

@@ -71,7 +71,7 @@ def census():
 
 def orphans():
     unused = {block.name for store in STORES for block in getattr(bpy.data, store) if block.users == 0}
-    return unused - {"Dots Stroke"}  # of the start-up file
+    return unused - {"Dots Stroke", "Viewer Node"}  # of the start-up file
 
 
 def coco(folder):

@@ -48,7 +48,8 @@ def check_live_update_rebuilds_and_one_group_leaves_the_others_be(folder):
 def check_a_preset_keeps_every_digit_and_lasts_in_the_blend_file(folder):
     files, preset = module("procgen.settings.files"), folder / "Büro site.TOML"
     preset.write_bytes(
-        b"\xef\xbb\xbf[doors]\r\nwidth = 0.912345678901\r\ndismounted = [2, 5]\r\n[layout]\r\nstage = 'shell'\r\n"
+        b"\xef\xbb\xbf[doors]\r\nwidth = 0.912345678901\r\ndismounted = [2, 5]\r\n"
+        b"[layout]\r\nstage = 'shell'\r\n"
         b"length = [15.123456789, 20]\r\n[labels]\r\ndepth = true\r\n[surfaces]\r\ntextures = ['tiles']\r\n"
     )
     ops.load_preset(filepath=str(preset))
