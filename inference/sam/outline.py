@@ -5,13 +5,13 @@ import math
 import cv2
 import numpy as np
 
-LEAST_AGREEMENT = 0.75
+LEAST_AGREEMENT = 0.6
 """With a lower IoU between the two, SAM has found something else."""
 
-REACH = math.radians(1.2)
+REACH = math.radians(4)
 """How far an outline may move. A detector is seldom further out, unless SAM is the one that is wrong."""
 
-SURE = 6.0
+SURE = 10.0
 """The logit with which SAM moves an outline by the whole reach. Where it is unsure, little changes."""
 
 GENEROSITY = 1.5

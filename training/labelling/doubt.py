@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from ...core.dataset import Instance
 from ...inference.sam.choices import AGREEMENT
+from ...inference.sam.outline import LEAST_AGREEMENT
 
 _UNSURE = 0.5  # An object with at least this much doubt is named among the reasons.
-_DISPUTED = 0.6  # SAM's nearest mask has a lower IoU with the detector's.
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ def doubt_of(labelled: Sequence[Instance], left_out: Sequence[Instance], thresho
         score = instance.score or 0.0
         return (score / threshold if score < threshold else (1 - score) / max(1 - threshold, 1e-6)) ** 2
 
-    disputed = [i for i in labelled if i.extra.get(AGREEMENT, 1) < _DISPUTED]
+    disputed = [i for i in labelled if i.extra.get(AGREEMENT, 1) < LEAST_AGREEMENT]
     groups = {
         "unsure of": [i for i in labelled if unsureness(i) >= _UNSURE],
         "may have missed": [i for i in left_out if unsureness(i) >= _UNSURE],
