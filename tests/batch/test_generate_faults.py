@@ -1,5 +1,6 @@
 """Real processes meet real faults, and the labels come out as if nothing had happened."""
 
+import functools
 import os
 import shlex
 import shutil
@@ -105,7 +106,9 @@ def test_the_parent_is_killed_mid_write(tmp_path, small_run, python, wait_for):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_run_leaves_a_dataset_and_no_processes(tmp_path, small_run, python, wait_for, stop):
     words = ("generate", "out", *small_run.words, "--scenes=500", "--workers=1")
-    run = python("-m", "panosite", *words, start_new_session=True)
+    # A shell makes its background jobs ignore Ctrl-C, and the command would inherit that from this test.
+    listen = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    run = python("-m", "panosite", *words, start_new_session=True, preexec_fn=listen)
     wait_for(Records(tmp_path / "out").finished)
     children = run.descendants()
     os.killpg(run.pid, stop)  # As a terminal or SLURM does.
