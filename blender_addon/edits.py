@@ -104,7 +104,9 @@ def _shader_stamp(shader: bpy.types.Material) -> int:
     images = [tree.nodes[slot].image for slot in ("texture", "wear") if slot in tree.nodes]
     facts: list[Any] = [tree.nodes.keys(), len(tree.links), [image and image.name for image in images]]
     for node in tree.nodes:
-        values = (getattr(socket, "default_value", None) for socket in node.inputs if not socket.is_linked)
+        values: Any = (
+            getattr(socket, "default_value", None) for socket in node.inputs if not socket.is_linked
+        )
         facts += [node.mute, *(value[:] if hasattr(value, "__len__") else value for value in values)]
     return _digest(repr(facts).encode())
 

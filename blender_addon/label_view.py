@@ -4,9 +4,9 @@ import math
 from typing import Any
 
 import bpy
-import bpy.utils.previews
 import gpu
 import numpy as np
+from bpy.utils import previews
 from gpu_extras.batch import batch_for_shader
 
 from ..core.classes import class_colour, instance_colour
@@ -54,14 +54,14 @@ def swatch(class_name: str) -> int:
 
 
 def start() -> None:
-    _swatches.append(bpy.utils.previews.new())
+    _swatches.append(previews.new())
     _drawing.append(bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW"))
     for name in _HANDLERS:
         getattr(bpy.app.handlers, name).append(_forget)
 
 
 def stop() -> None:
-    bpy.utils.previews.remove(_swatches.pop())
+    previews.remove(_swatches.pop())
     bpy.types.SpaceView3D.draw_handler_remove(_drawing.pop(), "WINDOW")
     for name in _HANDLERS:
         getattr(bpy.app.handlers, name).remove(_forget)

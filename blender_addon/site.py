@@ -124,7 +124,7 @@ def _own_collection(
     scene: bpy.types.Scene, last: bpy.types.Collection | None, others: list[bpy.types.Scene]
 ) -> bpy.types.Collection:
     """The last one, unless it is gone or a linked copy of the scene shares it."""
-    if last in scene.collection.children_recursive:
+    if last and last in scene.collection.children_recursive:
         shared = any(last in other.collection.children_recursive for other in others)
         if not (shared and last in scene.collection.children.values()):
             return last

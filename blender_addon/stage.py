@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import bpy
 import numpy as np
@@ -47,7 +48,7 @@ class Stage:
     ) -> None:
         with bpy.data.libraries.load(str(file)) as (_, target):
             target.scenes = [name]
-        copy = target.scenes[0]
+        copy: Any = target.scenes[0]  # Blender has put the scene in place of its name.
         record = SiteRecord.of(copy)
         generated = set(record.remaining) if record else set()
         objects = rendered_objects(copy.view_layers[layer].layer_collection)

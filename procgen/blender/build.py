@@ -65,12 +65,15 @@ def remove_site(objects: Iterable[bpy.types.Object], keep_shaders: int = 0) -> N
     stores += [bpy.data.materials] if len(bpy.data.materials) > keep_shaders else []
     stores += [] if keep_shaders else [bpy.data.images, bpy.data.node_groups]
     for store in stores:
-        unused = [block for block in store if block.users == 0 and MADE in block]
-        if bpy.app.version < (4, 5):  # It would go on counting a removed shader as a user of its images.
-            for block in unused:
-                if block.id_type in ("MATERIAL", "WORLD") and block.node_tree:
-                    block.node_tree.nodes.clear()
-        bpy.data.batch_remove(unused)
+        bpy.data.batch_remove(_unused([block for block in store if MADE in block]))
+
+
+def _unused(blocks: list[bpy.types.ID]) -> list[bpy.types.ID]:
+    if bpy.app.version >= (4, 5):
+        return [block for block in blocks if block.users == 0]
+    # Blender 4.2 goes on counting a removed shader as a user of its images.
+    users = bpy.data.user_map(subset=blocks)
+    return [block for block in blocks if not (users[block] or block.use_fake_user)]
 
 
 def aim_camera(camera: bpy.types.Object, pose: Pose, lens: Lens) -> None:

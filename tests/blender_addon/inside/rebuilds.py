@@ -163,6 +163,7 @@ def check_undo_and_reopening_bring_back_site_settings_and_textures(folder):
 
 
 def check_slowly_200_rebuilds_leave_no_orphans(folder):
+    state().settings.scenarios.empty_structure = 40  # They are quick. The benchmark has the default mix.
     build(scenario="mixed")
     held = census()
     for index in (*range(1, 200), 0):
