@@ -47,7 +47,7 @@ class RedDetector:
 @pytest.fixture
 def model(tmp_path, monkeypatch):
     monkeypatch.setattr(streaming, "fastest_detector", lambda *arguments: RedDetector())
-    monkeypatch.setattr(loading, "load_sam", lambda *arguments: PaintSam())
+    monkeypatch.setattr(loading, "load_sam", lambda *arguments: PaintSam(cells=512))
     (folder := tmp_path / "model").mkdir()
     write_card(folder, ModelCard("rfdetr-seg-nano", 96, ("door",), threshold=0.4))
     (folder / WEIGHTS).write_bytes(b"unused")
@@ -192,7 +192,10 @@ def test_mistakes_are_refused_before_anything_is_written(photos, model, tmp_path
 
 
 def test_segment_refines_only_when_asked(photos, model, tmp_path):
-    door = room(0, 0.98)[..., 1] == 0
+    # Large enough that PaintSam, which stops short of a blended edge, is finer than the detector.
+    pixels = room(0, 0.98).repeat(4, axis=0).repeat(4, axis=1)
+    write_image(photos / "sure.PNG", pixels)
+    door = pixels[..., 1] == 0
     errors = []
     for out, more in (("plain", []), ("refined", ["--refine"])):
         assert (
