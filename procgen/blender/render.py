@@ -33,7 +33,7 @@ class Effort:
 
 EFFORTS = {
     "draft": Effort(3, 1, 1),
-    "standard": Effort(2, 1, 2),
+    "standard": Effort(2, 2, 3),
     "high": Effort(0, 0, 16),
     "reference": Effort(0, 0, 128),
 }
