@@ -1,12 +1,14 @@
 """Train the predictor behind `panosite planes`: python -m panosite.training.planes OUT DATASET..."""
 
 import argparse
+import itertools
 import json
 import math
 import sys
 import time
 import zlib
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import torch
@@ -18,6 +20,7 @@ from ..core.errors import UserError
 from ..core.files import claim_folder
 from ..core.footage import lens_of_picture, print_note
 from ..core.images import read_image
+from ..inference.backends.half import has_bfloat16
 from ..inference.detectors.loading import best_device
 from ..inference.planes.network import KINDS, WEIGHTS, Fields, PlaneNetwork
 from ..inference.planes.predictor import PlanePredictor
@@ -25,6 +28,8 @@ from ..stats.plane_scores import mean_object_iou, true_plane_maps
 from .plane_batches import PLANE_NUMBERS, Batch, PlaneBatches
 
 _HELD_OUT = 16  # scenes at most, and a tenth of them at most
+_KEPT = 150  # panoramas whose features a CPU keeps, at 16 MB each
+_USES = 7
 Sample = tuple[Dataset, Picture]
 
 
@@ -78,14 +83,13 @@ def _fit(network: PlaneNetwork, batches: PlaneBatches, seconds: float, batch_siz
     rates, on_gpu = (5e-4, 2e-3), batches.device.type == "cuda"
     groups = [{"params": part.parameters()} for part in (network.adapters, network.decoder)]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.05, fused=on_gpu)
+    answers = (_tuned if on_gpu else _frozen)(network, batches, batch_size)
     network.decoder.train()
     began, done, step = time.monotonic(), 0.0, 0
     while done < 1:
         for group, rate in zip(optimiser.param_groups, rates, strict=True):
-            group["lr"] = rate * min((step + 1) / 40, 1, 1.5 * (1.01 - done))
-        batch = batches.draw(batch_size)
-        with torch.autocast(batches.device.type, torch.bfloat16, enabled=on_gpu):
-            fields = network(batch.image)
+            group["lr"] = rate * min((step + 1) / 20, 1, 1.5 * (1.01 - done))
+        batch, fields = next(answers)
         parts = losses(fields, batch)
         optimiser.zero_grad()
         torch.stack(list(parts.values())).sum().backward()
@@ -97,6 +101,32 @@ def _fit(network: PlaneNetwork, batches: PlaneBatches, seconds: float, batch_siz
             )
         step, done = step + 1, (time.monotonic() - began) / seconds
     return step
+
+
+def _tuned(network: PlaneNetwork, batches: PlaneBatches, batch_size: int) -> Iterator[tuple[Batch, Fields]]:
+    while True:
+        batch = batches.draw(batch_size)
+        with torch.autocast(batches.device.type, torch.bfloat16):
+            fields = network(batch.image)
+        yield batch, fields
+
+
+def _frozen(network: PlaneNetwork, batches: PlaneBatches, batch_size: int) -> Iterator[tuple[Batch, Fields]]:
+    """A CPU has no time to tune the backbone. It trains the decoder, and uses each batch's features again."""
+    kept: deque[tuple[Batch, Tensor]] = deque(maxlen=max(1, _KEPT // batch_size))
+    halved = torch.autocast("cpu", torch.bfloat16, enabled=has_bfloat16())
+    for step in itertools.count():
+        if step % _USES == 0:
+            batch = batches.draw(batch_size)
+            with torch.no_grad(), halved:
+                kept.append((batch, network.encode(batch.image).half()))
+        batch, features = kept[batches.chance.integers(len(kept)) if step % _USES else -1]
+        with halved:
+            fields = network.decode(batch.image, features.float())
+        # The losses would cost as much as the decoder, so they look at one pixel in four.
+        few = [slice(start, None, 2) for start in batches.chance.integers(2, size=2)]
+        truth = Batch(batch.image, *(part[:, few[0], few[1]] for part in batch[1:]))
+        yield truth, Fields(*(field[..., few[0], few[1]] for field in fields))
 
 
 def losses(fields: Fields, batch: Batch) -> dict[str, Tensor]:

@@ -123,9 +123,19 @@ class PlaneNetwork(nn.Module):
         self.learnt = nn.ModuleDict({"adapters": self.adapters, "decoder": self.decoder})
 
     def forward(self, image: Tensor) -> Fields:
-        image = (image - self._constant([0.485, 0.456, 0.406], image)[:, None, None]) / 0.226
-        features = torch.cat(self.backbone(image).feature_maps, 1)
-        answer = self.decoder(image.contiguous(memory_format=torch.channels_last), features).float()
+        return self.decode(image, self.encode(image))
+
+    def encode(self, image: Tensor) -> Tensor:
+        return torch.cat(self.backbone(self._centred(image)).feature_maps, 1)
+
+    def _centred(self, image: Tensor) -> Tensor:
+        return (image - self._constant([0.485, 0.456, 0.406], image)[:, None, None]) / 0.226
+
+    def decode(self, image: Tensor, features: Tensor) -> Fields:
+        inputs = (
+            part.contiguous(memory_format=torch.channels_last) for part in (self._centred(image), features)
+        )
+        answer = self.decoder(*inputs).float()
         kinds, facing, distance, free, centrality = answer.split([len(KINDS), 2, 1, _FREE_FEATURES, 1], 1)
         # A convolution cannot know its longitude, so it gives a normal as seen along its own column.
         x, y, _ = self._constant(_COLUMNS, image)

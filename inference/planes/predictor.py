@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from scipy import ndimage
 from scipy.spatial.distance import cdist
 
 from ...core.coverage import AnyLens
@@ -16,10 +17,11 @@ from .surfaces import LONGEST_SIDE, Plane, PlaneMaps
 
 _FLOOR, _CEILING, _WALL = (KINDS.index(kind) for kind in ("floor", "ceiling", "wall"))
 _MOST_WALLS = 40
-_LEAST_WALL = 6  # pixels of the network's output
+_LEAST_WALL = 30  # pixels of the network's output
+_SLIVER = 5  # pixels across
 _LEAST_SURE = 0.3  # No wall starts from a pixel of less weight.
-_REACH = 1.3  # Signatures this near to a wall's start no other wall.
-_STRAY = 2.5  # A pixel whose signature is this far from every wall's belongs to none.
+_REACH = 2.0  # Signatures this near to a wall's start no other wall.
+_STRAY = 4.0  # A pixel whose signature is this far from every wall's belongs to none.
 
 
 class PlanePredictor:
@@ -59,8 +61,11 @@ def maps_of(fields: Fields, lens: AnyLens) -> PlaneMaps:
     )
     kind, weight = kinds.argmax(-1), centrality[..., 0] * kinds[..., _WALL]
     centres = _crowds(signature[kind == _WALL], weight[kind == _WALL])
-    apart = cdist(signature.reshape(kind.size, -1), centres)
-    nearest = np.column_stack([np.full(kind.size, _STRAY), apart]).argmin(1).reshape(kind.shape)
+    nearest = _nearest(signature, centres)
+    # Signatures blend where two walls meet, and the blend would pass for a sliver of a third wall.
+    is_inner = ndimage.minimum_filter(nearest, _SLIVER) == ndimage.maximum_filter(nearest, _SLIVER)
+    inner = np.bincount(nearest[is_inner & (kind == _WALL)], minlength=len(centres) + 1)[1:]
+    nearest = _nearest(signature, centres[inner >= _LEAST_WALL])
     walls = np.where(nearest > 0, nearest + _CEILING, 0).astype(np.uint8)
 
     planes = {_FLOOR: Plane("floor", 1.0)}
@@ -81,6 +86,12 @@ def maps_of(fields: Fields, lens: AnyLens) -> PlaneMaps:
     numbers = np.where(kind == _WALL, reproject(walls, OUTPUT, small, np.eye(3), nearest=True), kind)
     numbers = numbers * np.isin(numbers, list(planes))
     return PlaneMaps(numbers.astype(np.uint8), planes).resized(lens.height, lens.width)
+
+
+def _nearest(signature: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """Each pixel's centre, counted from 1, or 0 where none is near."""
+    apart = cdist(signature.reshape(-1, signature.shape[-1]), centres)
+    return np.column_stack([np.full(len(apart), _STRAY), apart]).argmin(1).reshape(signature.shape[:2])
 
 
 def _crowds(signatures: np.ndarray, weights: np.ndarray) -> np.ndarray:
