@@ -1,5 +1,6 @@
 """Labels and pictures from real Cycles renders."""
 
+import itertools
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 
@@ -10,9 +11,11 @@ from PIL import Image
 
 from panosite.core.dataset import read_dataset
 from panosite.core.sphere import CUBE_FACES, Lens, Pose, rotation
+from panosite.procgen.chance import Dice
 from panosite.procgen.develop import exposure_of, tone
 from panosite.procgen.job import Job
-from panosite.procgen.sampler import plan_scene
+from panosite.procgen.rooms import Rect
+from panosite.procgen.sampler import plan_scene, plan_site
 from panosite.procgen.settings.files import override
 from panosite.procgen.settings.schema import SCENARIOS, Settings
 from panosite.procgen.viewpoints import GUARANTEES
@@ -59,15 +62,17 @@ def test_masks_agree_with_an_independent_ray_cast(blender, scenario):
 
 
 def view_through_a_doorway(job):
-    """A scene, and a pose that looks through a bare doorway at a column in the room behind."""
+    """A scene, and a pose that looks through a bare doorway at a column in the room behind it."""
     for index in range(50):
-        elements = plan_scene(job, index).elements
-        for (way, doorway), (post, column) in (
-            (a, b) for a in enumerate(elements, 1) for b in enumerate(elements, 1)
-            if (a[1].class_name, b[1].class_name) == ("door_frame", "column")
-        ):  # fmt: skip
+        site, _ = plan_site(job, Dice(job.seed, index), job.scenario, "shell")
+        parts = list(enumerate(site.elements, 1))
+        for (way, doorway), (post, column) in itertools.product(parts, parts):
+            if (doorway.class_name, column.class_name) != ("door_frame", "column"):
+                continue
             x, y, _, _ = np.linalg.inv(doorway.placement) @ column.placement[:, 3]
-            if 2 < y < 6 and abs(x) < 0.2 * y:
+            within = [(doorway.placement @ (0, 0.1, 0, 1))[:2], column.placement[:2, 3]]
+            in_one_room = all(site.focus.clear.meets(Rect(*at, *at).grown(0.01)) for at in within)
+            if in_one_room and 2 < y < 6 and abs(x) < 0.1 * y:
                 eye = (doorway.placement @ (-x / y * 1.3, -1.3, 1.5, 1))[:3]
                 aim = column.placement[:3, 3] - eye
                 return index, Pose.of(eye, rotation(np.arctan2(aim[0], aim[1]))), way, post
@@ -75,7 +80,7 @@ def view_through_a_doorway(job):
 
 
 def test_a_column_seen_through_a_doorway_keeps_its_own_mask(blender):
-    empty = ["clutter.density=0", "clutter.look_alikes=0", "clutter.figures=0"]
+    empty = ["layout.stage=shell", "clutter.density=0", "clutter.look_alikes=0", "clutter.figures=0"]
     job, frames = (
         job_with(*empty, f"labels.doorways={mode}", scenario="column_grid") for mode in ("opening", "frame")
     )
