@@ -105,7 +105,9 @@ class PlaneNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         from transformers import Dinov2Backbone, Dinov2Config
+        from transformers.utils.logging import disable_progress_bar
 
+        disable_progress_bar()
         shape = {"hidden_size": 384, "num_attention_heads": 6, "image_size": 518, "patch_size": _PATCH}
         config = Dinov2Config.from_dict({**shape, "out_indices": [3, 6, 9, 12]})
         with quiet():

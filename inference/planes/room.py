@@ -26,6 +26,7 @@ _LEAST_SEEN = 3  # pixels of a plane in one column of the grid
 _CORNER_SLACK = 0.05  # radians by which a wall's end may move into what is seen of it, to meet its neighbour
 _WIDEST_GAP = 1.2  # radians; a wider stretch with no wall in view is left open
 _BEYOND = 1.12  # A surface this many times as far as a wall is seen through it.
+_ON_THE_FLOOR = -0.85
 _CELL = 0.025  # of the raster on which openings are found
 _LEAST_OPENING = 0.2
 _LEAST_CEILING = 0.01  # of the picture; less is a glimpse of the slab over a false ceiling
@@ -97,9 +98,12 @@ def build_room(numbers: np.ndarray, lens: AnyLens, placement: Placement) -> list
     for number, wall in walls.items():
         for stretch in _stretches(number, columns[number] & ~_covered(outline, number)):
             within = (seen == number) & _covered([stretch], number)
-            if within.sum() >= 20:
-                foot, head = np.percentile(points[..., 2][within], [1, 99])
-                panels.append(_wall(stretch, wall, -1 if foot < -0.85 else foot, head))
+            heights = points[..., 2][within]
+            if len(heights) >= 20 and np.percentile(heights, 1) < _ON_THE_FLOOR:
+                panels.append(_wall(stretch, wall, -1, np.percentile(heights, 99)))
+            else:
+                # A glimpse through a window would hang in the air, so it stays in the nearer wall's texture.
+                seen[within] = 0
     panels = [_opened(panel, walls[panel.number], seen, nearness) for panel in panels]
     for number in levels:
         if number in (floor, ceiling):

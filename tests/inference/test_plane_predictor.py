@@ -83,8 +83,9 @@ def test_the_command_needs_nothing_but_a_panorama(rendered_panoramas, tmp_path, 
         np.asarray(Image.open(tmp_path / "out/corridor.vertical.png")),
         true_plane_maps(dataset, picture)[1],
     )
-    largest = np.bincount(true[true > 0]).argmax()
-    number, plane = np.bincount(found[true == largest]).argmax(), picture.extra["plane_list"][largest - 1]
+    # The corridor's far side: the foot of the near one is behind the operator's helmet.
+    far_side = np.bincount(true[true > 0]).argsort()[-2]
+    number, plane = np.bincount(found[true == far_side]).argmax(), picture.extra["plane_list"][far_side - 1]
     [entry] = [
         e for e in json.loads((tmp_path / "out/corridor.json").read_text())["planes"] if e["number"] == number
     ]
