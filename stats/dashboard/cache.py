@@ -11,7 +11,7 @@ import numpy as np
 from ...core.files import atomic
 
 MAX_BYTES = 2 << 30
-_RECIPE = 1  # Raise it when a view, a measure or a feature is computed differently.
+_RECIPE = 2  # Raise it when a view, a measure or a feature is computed differently.
 
 
 @dataclass(frozen=True)

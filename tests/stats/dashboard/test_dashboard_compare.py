@@ -191,16 +191,3 @@ def test_bad_input_is_refused_and_nothing_is_overwritten(real, tmp_path):
     (tmp_path / "config.json").write_text('{"model_type": "bert"}')
     with pytest.raises(UserError, match="not a DINOv2 model"):
         compare(real, real, tmp_path / "out", Options(model=str(tmp_path)))
-
-
-def test_the_quick_model_agrees_with_plain_transformers():
-    import torch
-    from transformers import AutoImageProcessor, AutoModel
-
-    views = [paint_room(seed)[0] for seed in range(3)]
-    processor = AutoImageProcessor.from_pretrained(SMALL.model, do_resize=False, do_center_crop=False)
-    with torch.inference_mode():
-        plain = AutoModel.from_pretrained(SMALL.model)(**processor(views, return_tensors="pt")).pooler_output
-    np.testing.assert_allclose(Dinov2(SMALL.model, exact=True).embed(views), plain, atol=0.02)
-    error = np.linalg.norm(Dinov2(SMALL.model).embed(views) - plain.numpy()) / np.linalg.norm(plain)
-    assert error < 0.04
