@@ -16,10 +16,9 @@ import numpy as np
 
 from ..core.classes import CLASSES
 from ..core.sphere import Lens, Pose
-from ..procgen.blender.build import CLASS, KIND, aim_camera, build_site, carry_rig, remove_site
+from ..procgen.blender.build import CLASS, KIND, aim_camera, carry_rig, replace_site
 from ..procgen.blender.devices import use_gpus
-from ..procgen.blender.engine import SHADER_STOCK
-from ..procgen.blender.materials import MADE
+from ..procgen.blender.materials import hold_textures
 from ..procgen.blender.render import BOUNCES, FAR, configure
 from ..procgen.job import Job, Quality
 from ..procgen.passes import Passes
@@ -68,7 +67,7 @@ def load_site(job: Job | None = None, index: int = 0) -> list[Any]:
     """
     job = job or Job()
     plan = plan_scene(job, index)
-    objects = _replace_site(plan)
+    objects = _labelled_site(plan)
     _set_shots([shot.pose for shot in plan.shots], job.lens, objects)
     return [_internal("types.MeshObjectUtility").MeshObject(made) for made in objects if made.type == "MESH"]
 
@@ -101,7 +100,8 @@ class BlenderProcEngine:
         _enable_world_normals()
 
     def load(self, plan: Plan) -> None:
-        self._objects = _replace_site(plan)
+        hold_textures(plan.materials.values())
+        self._objects = _labelled_site(plan)
 
     def render(self, pose: Pose, lens: Lens) -> Passes:
         _set_shots([pose], lens, self._objects)
@@ -117,10 +117,9 @@ def _internal(name: str) -> Any:
     return importlib.import_module(f"blenderproc.python.{name}")
 
 
-def _replace_site(plan: Plan) -> list[bpy.types.Object]:
+def _labelled_site(plan: Plan) -> list[bpy.types.Object]:
     scene = bpy.context.scene
-    remove_site([made for made in scene.objects if MADE in made], keep_shaders=SHADER_STOCK)
-    objects = build_site(plan, scene)
+    objects = replace_site(plan, scene)
     ids = {name: number for number, name in enumerate(CLASSES, 1)}
     for made in (*objects, scene.world):
         made["category_id"] = ids.get(made.get(CLASS), 0)

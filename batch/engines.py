@@ -3,21 +3,18 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
 
 from ..core.errors import UserError, suggest
 from ..core.extras import install_hint
 from ..procgen.job import Quality
-
-if TYPE_CHECKING:
-    from ..procgen.produce import Engine
+from ..procgen.passes import Engine
 
 
 @dataclass(frozen=True)
 class Renderer:
     """`start(quality, threads, gpu)` makes the engine; `needs` are the modules that it imports."""
 
-    start: Callable[[Quality, int, int | None], "Engine"]
+    start: Callable[[Quality, int, int | None], Engine]
     needs: tuple[str, ...]
 
     def check_installed(self) -> None:
@@ -26,13 +23,13 @@ class Renderer:
                 raise UserError(install_hint(module))
 
 
-def _cycles(quality: Quality, threads: int, gpu: int | None) -> "Engine":
+def _cycles(quality: Quality, threads: int, gpu: int | None) -> Engine:
     from ..procgen.blender.engine import CyclesEngine
 
     return CyclesEngine(quality, threads=threads, gpu=gpu)
 
 
-def _blenderproc(quality: Quality, threads: int, gpu: int | None) -> "Engine":
+def _blenderproc(quality: Quality, threads: int, gpu: int | None) -> Engine:
     from .blenderproc_engine import BlenderProcEngine
 
     return BlenderProcEngine(quality, threads=threads, gpu=gpu)

@@ -7,21 +7,18 @@ import threading
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import psutil
 
 from ..core.dataset import Picture
 from ..procgen.job import Job
+from ..procgen.passes import Engine
 from .engines import Renderer
-
-if TYPE_CHECKING:
-    from ..procgen.produce import Engine
 
 LOG = "worker.log"
 PID = "worker.pid"
 
-_engine: "Engine | None" = None
+_engine: Engine | None = None
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 import bpy
 
 from ..core.errors import UserError
-from ..procgen.blender.build import KIND, build_objects, remove_site, set_sky
-from ..procgen.blender.materials import MADE, load_image, shader_for
+from ..procgen.blender.build import KIND, build_objects, remove_unused, set_sky
+from ..procgen.blender.materials import load_image, shader_for
 from ..procgen.blender.models import TEMPLATE, model_template
 from ..procgen.job import Job
 from ..procgen.plan import Plan, Texture
@@ -115,8 +115,7 @@ def _clear(scene: bpy.types.Scene, kept: list[bpy.types.Object]) -> bpy.types.Co
             place = own.matrix_world.copy()
             own.parent, own.matrix_world = None, place
     bpy.data.batch_remove(generated)
-    for store in (bpy.data.meshes, bpy.data.lights, bpy.data.cameras):
-        bpy.data.batch_remove([block for block in store if not block.users and MADE in block])
+    remove_unused(bpy.data.meshes, bpy.data.lights, bpy.data.cameras)
     return collection
 
 
@@ -152,4 +151,5 @@ def _sweep() -> None:
     for mesh in models:
         if mesh[TEMPLATE] not in placed:
             mesh.use_fake_user = False
-    remove_site([])
+    stores = ("meshes", "lights", "cameras", "worlds", "materials", "images", "node_groups")
+    remove_unused(*(getattr(bpy.data, store) for store in stores))

@@ -18,8 +18,6 @@ from .plan import Plan
 from .sampler import plan_scene
 from .settings.schema import Settings
 
-__all__ = ["Engine", "Passes", "produce_scene", "write_shot"]
-
 
 def produce_scene(job: Job, index: int, folder: Path, engine: Engine) -> list[Picture]:
     """Writes the scene's images under `folder`, and returns their records for the dataset."""

@@ -22,12 +22,23 @@ _TO_BLENDER_CAMERA = np.array(
 )  # Blender's cameras look along -z, with y up.
 
 
-def build_site(plan: Plan, scene: bpy.types.Scene) -> list[bpy.types.Object]:
-    """Gives a scene the plan's objects and its sky."""
+def replace_site(plan: Plan, scene: bpy.types.Scene) -> list[bpy.types.Object]:
+    """Gives a scene the plan's objects and sky. Of earlier plans, only the procedural textures are kept."""
+    if scene.render.use_persistent_data:
+        # This ends Cycles' session, which keeps each shader and texture that it has met, and whose noise
+        # depends on the scenes before.
+        scene.render.use_persistent_data = False
+        scene.render.use_persistent_data = True
+    bpy.data.batch_remove([made for made in scene.objects if MADE in made])
+    remove_unused(bpy.data.meshes, bpy.data.lights)
     objects = build_objects(plan, scene.collection)
     set_sky(scene, plan.daylight, plan.name)
+    # Shaders go last, so that the new ones are copied from them. Each that stayed would slow `set_stage`.
+    own_files = [image for image in bpy.data.images if image.source == "FILE" and not image.packed_file]
+    remove_unused(bpy.data.worlds, bpy.data.materials, own_files)
     for image in bpy.data.images:
-        _ = image.size  # Decodes it for good, where Cycles would do so again for each scene.
+        if image.packed_file:
+            _ = image.size  # Decodes it for good, where Cycles would do so again for each scene.
     return objects
 
 
@@ -58,12 +69,8 @@ def build_objects(plan: Plan, collection: bpy.types.Collection) -> list[bpy.type
     return objects
 
 
-def remove_site(objects: Iterable[bpy.types.Object], keep_shaders: int = 0) -> None:
-    """Deletes objects and the generated data that they leave unused, but for a stock of shaders to reuse."""
-    bpy.data.batch_remove(list(objects))
-    stores = [bpy.data.meshes, bpy.data.lights, bpy.data.cameras, bpy.data.worlds]
-    stores += [bpy.data.materials] if len(bpy.data.materials) > keep_shaders else []
-    stores += [] if keep_shaders else [bpy.data.images, bpy.data.node_groups]
+def remove_unused(*stores: Iterable[bpy.types.ID]) -> None:
+    """Deletes the generated data that nothing uses, from one store after another."""
     for store in stores:
         bpy.data.batch_remove(_unused([block for block in store if MADE in block]))
 

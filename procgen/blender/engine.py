@@ -5,11 +5,10 @@ import bpy
 from ...core.sphere import Lens, Pose
 from ..passes import Passes
 from ..plan import Plan
-from .build import aim_camera, build_site, carry_rig, remove_site
+from .build import aim_camera, carry_rig, replace_site
 from .devices import use_gpus
+from .materials import hold_textures
 from .render import configure, render
-
-SHADER_STOCK = 400
 
 
 class CyclesEngine:
@@ -27,9 +26,8 @@ class CyclesEngine:
         self.scene.collection.objects.link(self.scene.camera)
 
     def load(self, plan: Plan) -> None:
-        remove_site(self.objects, keep_shaders=SHADER_STOCK)
-        self.objects = []  # In case the next line fails.
-        self.objects = build_site(plan, self.scene)
+        hold_textures(plan.materials.values())
+        self.objects = replace_site(plan, self.scene)
 
     def render(self, pose: Pose, lens: Lens) -> Passes:
         aim_camera(self.scene.camera, pose, lens)

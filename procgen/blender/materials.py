@@ -1,15 +1,17 @@
 """Shaders for the plan's materials.
 
-What differs from scene to scene (tint, scale, wear, fill) is held by the mesh, so shaders and their images
-are made once in a process and then reused.
+What differs from scene to scene (tint, scale, wear, fill) is held by the mesh, so surfaces share shaders,
+and a texture's image is made once in a process.
 """
 
 import struct
 import zlib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal
 
 import bpy
+import numpy as np
 
 from ...core.errors import UserError
 from ..plan import Material, Texture
@@ -74,7 +76,8 @@ def stage_switch() -> bpy.types.NodeTree:
 
 def set_stage(stage: Literal["detail", "light", "whole"]) -> None:
     for socket in stage_switch().nodes[0].inputs[:2]:
-        socket.default_value = socket.name == stage
+        if socket.default_value != (socket.name == stage):  # Each assignment has Blender check every shader.
+            socket.default_value = socket.name == stage
 
 
 def splits(shader: bpy.types.Material | None) -> bool:
@@ -162,11 +165,29 @@ def load_image(file: str) -> bpy.types.Image:
     return image
 
 
+def hold_textures(materials: Iterable[Material]) -> None:
+    """For a Blender that is never saved: makes the materials' images as bare pixels, and keeps no other copy.
+
+    A packed image takes twice the memory once it is decoded.
+    """
+    textures = {texture for material in materials for texture in (material.texture, material.wear) if texture}
+    for texture in textures:
+        if texture.pattern in PATTERNS and _image_name(texture) not in bpy.data.images:
+            pixels = texture_image(texture)
+            image = bpy.data.images.new(_image_name(texture), pixels.shape[1], pixels.shape[0], alpha=True)
+            image[MADE], image.alpha_mode = repr(texture), "CHANNEL_PACKED"
+            image.pixels.foreach_set(pixels.ravel() / np.float32(255))
+    texture_image.cache_clear()
+
+
+def _image_name(texture: Texture) -> str:
+    return f"panosite {texture.pattern} {texture.variant}"
+
+
 def _image(texture: Texture) -> bpy.types.Image:
     if Path(texture.pattern).suffix:
         return load_image(texture.pattern)
-    name = f"panosite {texture.pattern} {texture.variant}"
-    image = bpy.data.images.get(name)
+    image = bpy.data.images.get(_image_name(texture))
     if image is None:
         pixels = texture_image(texture)
         # Pixels set in memory are lost by saving and by undo. A packed Targa file lasts, and is only a header
@@ -175,7 +196,7 @@ def _image(texture: Texture) -> bpy.types.Image:
         swapped = pixels.copy()
         swapped[..., 0], swapped[..., 2] = pixels[..., 2], pixels[..., 0]
         file = header + swapped.tobytes()
-        image = bpy.data.images.new(name, 1, 1, alpha=True)
+        image = bpy.data.images.new(_image_name(texture), 1, 1, alpha=True)
         image[MADE] = repr(texture)
         image.pack(data=file, data_len=len(file))
         image.source, image.alpha_mode = "FILE", "CHANNEL_PACKED"
