@@ -1,7 +1,9 @@
 """The `panosite` command. Only the chosen command's module is imported, so that help is quick."""
 
 import argparse
+import errno
 import importlib
+import io
 import sys
 from collections.abc import Sequence
 
@@ -23,24 +25,25 @@ COMMANDS = {
     "planes": "Find walls, floor and ceiling, and build a 3D model",
     "doctor": "Say what is installed, what is missing and how to fix it",
 }
+_FIXES = {
+    errno.ENOENT: "Check the name.",
+    errno.EACCES: "Check who may read and write there, and close any program that has it open.",
+    errno.EROFS: "Name a place that you can write to.",
+    errno.ENOSPC: "Free some space, then run the same command again.",
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command. Its module offers `add_arguments(parser)` and `run(arguments) -> status or None`."""
     words = list(sys.argv[1:] if argv is None else argv)
-    parser = argparse.ArgumentParser(
-        prog="panosite",
-        description="Find and track the parts of a building in 360° footage of construction sites.",
-    )
-    parser.add_argument("--version", action="version", version=f"panosite {VERSION}")
-    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A pipe on Windows has a code page that lacks most scripts. A name must not fail a finished run.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        for name, summary in COMMANDS.items():
-            command = commands.add_parser(name, help=summary, description=f"{summary}.")
-            if words[:1] == [name]:
-                module = importlib.import_module(".import_" if name == "import" else f".{name}", __package__)
-                module.add_arguments(command)
-                command.set_defaults(run=module.run)
+        parser = build_parser(words[:1])
+        if not words:
+            parser.print_help(sys.stderr)
+            return 2
         arguments = parser.parse_args(words)
         return arguments.run(arguments) or 0
     except UserError as error:
@@ -51,9 +54,33 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise
         return _fail(hint)
     except OSError as error:
-        return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
+        return _fail(f"{cause}. {_FIXES.get(error.errno or 0, '')}".strip())
+    except MemoryError:
+        return _fail("there is not enough memory. Close other programs, or give smaller or fewer images.")
     except KeyboardInterrupt:
         return _fail("interrupted.", 130)
+
+
+def build_parser(chosen: Sequence[str]) -> argparse.ArgumentParser:
+    """A parser that lists every command, and knows the options of the `chosen` ones."""
+    parser = argparse.ArgumentParser(
+        prog="panosite",
+        description="Find and track the parts of a building in 360° footage of construction sites.",
+    )
+    parser.add_argument("--version", action="version", version=f"panosite {VERSION}")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary}.")
+        if name in chosen:
+            add_command(command, name)
+    return parser
+
+
+def add_command(parser: argparse.ArgumentParser, name: str) -> None:
+    module = importlib.import_module(".import_" if name == "import" else f".{name}", __package__)
+    module.add_arguments(parser)
+    parser.set_defaults(run=module.run)
 
 
 def _fail(message: str, status: int = 1) -> int:

@@ -12,7 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
-from .extras import EXTRAS, install_hint
+from .extras import EXTRAS, install_advice, install_hint
 from .files import cache_folder
 from .version import VERSION
 
@@ -20,9 +20,8 @@ _USES = {
     "render": "generate",
     "blenderproc": "generate --engine blenderproc",
     "cluster": "generate --scheduler",
-    "models": "segment and compare",
-    "train": "train",
-    "sam": "label, planes and segment --refine",
+    "models": "segment, label, train and compare",
+    "sam": "planes, and SAM from a .pth file",
     "yolo": "train --arch yolo11n-seg",
 }
 # Compiled libraries can be installed and still not load. Each probe prints one line, in a process of its own.
@@ -36,7 +35,9 @@ _PROBES = {
     ),
 }
 _PROBE_SECONDS = 120
-_SYSTEM_LIBRARIES = "libgl1 libglib2.0-0 libsm6 libxfixes3 libxi6 libxkbcommon0 libxrender1 libxxf86vm1"
+_SYSTEM_LIBRARIES = (
+    "libegl1 libgl1 libglib2.0-0 libsm6 libxfixes3 libxi6 libxkbcommon0 libxrender1 libxxf86vm1"
+)
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ def diagnose() -> list[Finding]:
         Finding("machine", "ok", f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"),
     ]
     with ThreadPoolExecutor(2) as pool:
-        core = pool.submit(probe, "core", _CORE_PROBE, ".")
+        core = pool.submit(probe, _CORE_PROBE)
         extras = list(pool.map(check_extra, EXTRAS))
     return [*findings, core.result(), *extras, _check_starter(), _check_cache()]
 
@@ -70,13 +71,14 @@ def check_extra(name: str) -> Finding:
     if absent:
         return Finding(name, "missing", f"{use}: {install_hint(absent)}")
     if name in _PROBES:
-        finding = probe(name, _PROBES[name], f".[{name}]")
+        finding = probe(_PROBES[name], name)
         return Finding(name, finding.state, f"{use}: {finding.detail}")
     return Finding(name, "ok", f"{use}: {', '.join(map(_with_version, EXTRAS[name]))}")
 
 
-def probe(subject: str, code: str, requirement: str) -> Finding:
-    """Run Python code that loads a library, and report its last line or why it failed."""
+def probe(code: str, extra: str | None = None) -> Finding:
+    """Run Python code that loads an extra's libraries, and report its last line or why it failed."""
+    subject = extra or "core"
     # bpy can crash as it exits, which says nothing about whether it renders.
     command = [sys.executable, "-P", "-u", "-c", f"{code}\nimport os; os._exit(0)"]
     try:
@@ -90,10 +92,10 @@ def probe(subject: str, code: str, requirement: str) -> Finding:
     if done.returncode == 0:
         return Finding(subject, "ok", done.stdout.strip().rpartition("\n")[2])
     cause = done.stderr.strip().rpartition("\n")[2] or f"It crashed with status {done.returncode}"
-    if re.search(r"lib(?:X|x|GL|SM|ICE|glib|gthread)\S*\.so", cause):
+    if re.search(r"lib(?:X|x|E?GL|SM|ICE|glib|gthread)\S*\.so", cause):
         fix = f"Install the system's libraries. On Debian or Ubuntu: apt install {_SYSTEM_LIBRARIES}"
     else:
-        fix = f'In the panosite folder, run: pip install --force-reinstall "{requirement}"'
+        fix = install_advice(extra, "--force-reinstall")
     return Finding(subject, "broken", f"{cause}. {fix}")
 
 

@@ -1,13 +1,21 @@
-"""Which optional install brings which module."""
+"""Which optional install brings which module, and the command that adds it to this installation."""
 
+import json
 import sys
 
 EXTRAS = {
     "render": ("bpy",),
     "blenderproc": ("blenderproc",),
     "cluster": ("dask", "distributed"),
-    "models": ("torch", "torchvision", "transformers", "safetensors", "rfdetr", "openvino"),
-    "train": ("rfdetr",),
+    "models": (
+        "torch",
+        "torchvision",
+        "transformers",
+        "huggingface_hub",
+        "safetensors",
+        "rfdetr",
+        "openvino",
+    ),
     "sam": ("segment_anything", "trimesh", "OpenEXR"),
     "yolo": ("ultralytics",),
 }
@@ -20,11 +28,33 @@ def install_hint(module: str) -> str | None:
     extra = next((name for name, modules in EXTRAS.items() if package in modules), None)
     if extra is None:
         return None
-    command = f'pip install ".[{extra}]"'
     python = f"{sys.version_info.major}.{sys.version_info.minor}"
     if python not in _PYTHONS.get(extra, (python,)):
         return (
-            f"{package} does not exist for Python {python}. In the panosite folder, run `make setup`, "
-            f"or `{command}` on Python {' or '.join(_PYTHONS[extra])}."
+            f"{package} does not exist for Python {python}. Activate an environment with Python "
+            f"{' or '.join(_PYTHONS[extra])}; `uv venv --seed --python 3.11` makes one. {install_advice(extra)}"
         )
-    return f"{package} is not installed. In the panosite folder, run: {command}"
+    return f"{package} is not installed. {install_advice(extra)}"
+
+
+def install_advice(extra: str | None, options: str = "") -> str:
+    """A sentence that ends in the command. It names where this copy came from, as panosite is in no index."""
+    origin, installer = _record("direct_url.json"), _record("INSTALLER")
+    source, extras = json.loads(origin or "{}"), f"[{extra}]" if extra else ""
+    command = f"{'uv ' * (installer == 'uv')}pip install {options}".strip()
+    if "vcs_info" in source:
+        kept = source["vcs_info"]
+        return f'Run: {command} "panosite{extras} @ {kept["vcs"]}+{source["url"]}@{kept["commit_id"]}"'
+    if "archive_info" in source:
+        return f'Run: {command} "panosite{extras} @ {source["url"]}"'
+    return f'In the panosite folder, run: {command} ".{extras}"'
+
+
+def _record(name: str) -> str:
+    """A file that the installer left beside the package, or nothing where it runs uninstalled."""
+    from importlib import metadata  # Slow to import, and `--help` has no need of it.
+
+    try:
+        return (metadata.distribution("panosite").read_text(name) or "").strip()
+    except metadata.PackageNotFoundError:
+        return ""

@@ -31,5 +31,5 @@ def test_an_unusable_cache_is_a_fault(monkeypatch, tmp_path, capsys):
     ],
 )
 def test_a_library_that_does_not_load_is_broken(code, detail):
-    finding = doctor.probe("render", code, ".[render]")
+    finding = doctor.probe(code, "render")
     assert finding.state == "broken" and detail in finding.detail
