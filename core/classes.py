@@ -23,9 +23,17 @@ CLASSES = tuple(_COLOURS)
 CONFUSABLE_PAIRS = (("column", "wall_column"), ("inner_window", "outer_window"), ("door", "dismounted_door"))
 
 
+def class_name(value: object) -> str:
+    """A name on one line. Raises ValueError if there is none, or it holds a terminal's control codes."""
+    name = " ".join(str(value).split()) if isinstance(value, str | int) else ""
+    if not name or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
+        raise ValueError(f"{value!r} is not usable as the name of a class")
+    return name
+
+
 def class_key(name: str) -> str:
     """The form in which names are compared: 'Wall Column' and 'wall-column' are `wall_column`."""
-    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFC", name).strip().casefold())
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).strip().casefold())
 
 
 def class_colour(name: str) -> Colour:

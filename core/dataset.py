@@ -11,6 +11,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, cast, get_args
 
+from .classes import class_name
 from .errors import UserError
 from .files import atomic, inside
 from .masks import Mask
@@ -21,6 +22,7 @@ ANNOTATIONS = "annotations.json"
 FORMAT_VERSION = 1
 MAX_ANNOTATION_BYTES = 2 << 30
 _NEAR_MISS = 0.02  # Stitchers miss 2:1 by a few pixels.
+_SIDE_SPELLINGS = {"training": "train", "val": "validation", "valid": "validation", "testing": "test"}
 
 Record = dict[str, Any]
 
@@ -86,7 +88,7 @@ def read_json(path: Path) -> Any:
     except UnicodeDecodeError as error:
         raise UserError(f"{path} is not UTF-8 text ({error}). Save it as UTF-8.") from error
     except (ValueError, RecursionError) as error:
-        raise UserError(f"{path} is not valid JSON ({error}). Export or copy it again.") from error
+        raise UserError(f"{path} is not valid JSON ({error}). Mend that line, or export it again.") from error
     except MemoryError as error:
         raise UserError(f"{path} does not fit in this machine's memory. Split the dataset.") from error
 
@@ -133,11 +135,13 @@ def read_dataset(path: Path | str) -> Dataset:
     coco = read_json(file)
     with blamed_on(f"{file} is not in panosite's format", convert):
         info = coco.get("info") or {}
-        if info.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
+        if (optional_number(info, "format_version") or 0) > FORMAT_VERSION:
             raise UserError(
                 f"{file} has format version {info['format_version']}. Upgrade panosite to read it."
             )
-        names = {key: str(record["name"]) for key, record in by_id(coco["categories"], "categories").items()}
+        names = {
+            key: class_name(record["name"]) for key, record in by_id(coco["categories"], "categories").items()
+        }
         images = by_id(coco["images"], "images")
         found = by_image(coco["annotations"], images, names)
         pictures = []
@@ -225,11 +229,8 @@ def _instance_record(instance: Instance) -> Record:
 
 def picture_of_record(image: Record, instances: Sequence[Instance] = ()) -> Picture:
     """From a COCO image record. Raises ValueError where it contradicts itself or its masks."""
-    width, height, pose, sequence = (
-        int(image["width"]),
-        int(image["height"]),
-        *map(image.get, ("pose", "sequence")),
-    )
+    width, height = int(image["width"]), int(image["height"])
+    pose, sequence = image.get("pose"), image.get("sequence")
     if min(width, height) < 1:
         raise ValueError(f"its size is {width}×{height}")
     for mask in (instance.mask for instance in instances):
@@ -242,6 +243,10 @@ def picture_of_record(image: Record, instances: Sequence[Instance] = ()) -> Pict
     )
     if projection not in get_args(Projection):
         raise ValueError(f"its projection is {projection!r}, not perspective or equirectangular")
+    extra = {key: value for key, value in image.items() if key not in _OWN_IMAGE_KEYS}
+    if isinstance(side := extra.get("split"), str):
+        # People edit this by hand, and a side that is not recognised would be dealt afresh.
+        extra["split"] = _SIDE_SPELLINGS.get(side.strip().lower(), side.strip().lower())
     return Picture(
         str(image["file_name"]),
         width,
@@ -252,7 +257,7 @@ def picture_of_record(image: Record, instances: Sequence[Instance] = ()) -> Pict
         optional_number(image, "time"),
         image.get("scenario"),
         pose and Pose.of(pose["position"], pose["rotation"]),
-        {key: value for key, value in image.items() if key not in _OWN_IMAGE_KEYS},
+        extra,
     )
 
 
@@ -264,7 +269,7 @@ def optional_number(record: Record, key: str) -> Any:
     return value
 
 
-def _instance(annotation: Record, class_name: str) -> Instance:
+def _instance(annotation: Record, name: str) -> Instance:
     extra = {key: value for key, value in annotation.items() if key not in _OWN_ANNOTATION_KEYS}
     track_id, score = optional_number(annotation, "track_id"), optional_number(annotation, "score")
-    return Instance(class_name, Mask.of_coco(annotation["segmentation"]), track_id, score, extra)
+    return Instance(name, Mask.of_coco(annotation["segmentation"]), track_id, score, extra)

@@ -40,7 +40,8 @@ class ImageHeader:
 def read_image(path: Path | str) -> np.ndarray:
     """An upright uint8 RGB array (height, width, 3). Alpha is dropped."""
     with _opened(path) as image:
-        ImageOps.exif_transpose(image, in_place=True)
+        if _orientation(image) != 1:  # As `read_header` judges it, so that the two agree on the size.
+            ImageOps.exif_transpose(image, in_place=True)
         if image.mode.startswith("I") or image.mode == "F":
             # Pillow's own conversion clips deep grey at 255, which turns the picture white.
             grey = np.asarray(image, np.float32) * (255 if image.mode == "F" else 1 / 257)

@@ -1,9 +1,8 @@
 """A contact sheet: a dataset's pictures with their labels drawn on, captions and a legend."""
 
-import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -24,6 +23,7 @@ WIDTHS = range(400, 8001)
 _MARGIN, _CAPTION, _LINE = 12, 24, 26
 _PAPER, _INK, _FAINT = (24, 26, 30), (235, 237, 240), (150, 156, 166)
 _SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
+_WIDE_FONTS = ("Arial Unicode.ttf", "arial.ttf", "DejaVuSans.ttf")  # macOS, Windows and Linux
 
 
 def preview(
@@ -52,6 +52,8 @@ def pick_pictures(pictures: Sequence[Picture], count: int) -> list[Picture]:
     for picture in pictures:
         groups[picture.scenario or picture.sequence].append(picture)
     members = list(groups.values())
+    if len(members) > count:
+        members = [members[k * len(members) // count] for k in range(count)]
     turns = sorted((turn, k) for k, group in enumerate(members) for turn in range(min(len(group), count)))
     picked = []
     for k, quota in Counter(k for _, k in turns[:count]).items():
@@ -74,17 +76,17 @@ def contact_sheet(dataset: Dataset, pictures: Sequence[Picture], width: int = 16
     sheet = Image.new("RGB", (width, boxes[-1][1] + boxes[-1][3] + _CAPTION + _MARGIN // 2), _PAPER)
     draw = ImageDraw.Draw(sheet)
     title = f"{len(pictures)} of {len(dataset.pictures):,} images, {counts.total():,} instances in all"
-    draw.text((_MARGIN, _MARGIN), title, _INK, _font(18))
+    draw.text((_MARGIN, _MARGIN), title, _INK, _font(18, title))
     for name, text, x, y in legend:
         draw.rounded_rectangle((x, y + 2, x + 14, y + 16), 3, class_colour(name))
-        draw.text((x + 20, y), text, _INK if counts[name] else _FAINT, _font(14))
+        draw.text((x + 20, y), text, _INK if counts[name] else _FAINT, _font(14, text))
     for picture, (x, y, across, down) in zip(pictures, boxes, strict=True):
         sheet.paste(labelled_tile(_pixels(dataset, picture), picture.instances, across, down), (x, y))
-        name = _plain(picture.file_name.removeprefix("images/"))
+        name = picture.file_name.removeprefix("images/")
         heading = _shortened(picture.scenario or "", across)
-        indent = _font(13).getlength(heading + "  ") if heading else 0
-        draw.text((x, y + down + 4), heading, _INK, _font(13))
-        draw.text((x + indent, y + down + 4), _shortened(name, across - indent), _FAINT, _font(13))
+        indent = _font(13, heading).getlength(heading + "  ") if heading else 0
+        draw.text((x, y + down + 4), heading, _INK, _font(13, heading))
+        draw.text((x + indent, y + down + 4), _shortened(name, across - indent), _FAINT, _font(13, name))
     return sheet
 
 
@@ -96,10 +98,10 @@ def labelled_tile(image: np.ndarray, instances: Sequence[Instance], width: int, 
     draw = ImageDraw.Draw(tile)
     taken: list[tuple[float, float, float, float]] = []
     for instance in sorted((i for i in shrunk if i.mask.area), key=lambda i: -i.mask.area):
-        text = _plain(instance.class_name)
+        text = instance.class_name
         if instance.score is not None:
             text += f"{f' #{instance.track_id}' if instance.track_id else ''} {instance.score:.2f}"
-        across, down = _font(11).getlength(text) + 6, 14
+        across, down = _font(11, text).getlength(text) + 6, 14
         x, y = _anchor(instance.mask)
         left, top = max(0, min(x - across / 2, width - across)), max(0, min(y - down, height - down))
         if not any(left < b[2] and b[0] < left + across and top < b[3] and b[1] < top + down for b in taken):
@@ -107,7 +109,7 @@ def labelled_tile(image: np.ndarray, instances: Sequence[Instance], width: int, 
             colour = class_colour(instance.class_name)
             draw.rounded_rectangle(taken[-1], 3, colour)
             light = np.dot(colour, (0.3, 0.59, 0.11)) > 125
-            draw.text((left + 3, top), text, "black" if light else "white", _font(11))
+            draw.text((left + 3, top), text, "black" if light else "white", _font(11, text))
     return tile
 
 
@@ -155,8 +157,8 @@ def _legend_places(
     """Each class with its text and place, and the y at which the legend ends."""
     places, x, y = [], _MARGIN, _MARGIN + _LINE + 4
     for name in classes:
-        text = f"{_plain(name)}  {counts[name]:,}"
-        across = round(_font(14).getlength(text)) + 42
+        text = f"{name}  {counts[name]:,}"
+        across = round(_font(14, text).getlength(text)) + 42
         if x > _MARGIN and x + across > width:
             x, y = _MARGIN, y + _LINE
         places.append((name, text, x, y))
@@ -164,16 +166,19 @@ def _legend_places(
     return places, y + _LINE + 4
 
 
-def _plain(text: str) -> str:
-    """Pillow's own font, the only one on every machine, has no accents."""
-    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
-
-
 def _shortened(text: str, room: float) -> str:
-    length = _font(13).getlength(text)
+    length = _font(13, text).getlength(text)
     return text if length <= room else text[: max(0, int(len(text) * room / max(length, 1)) - 3)] + "..."
 
 
+def _font(size: int, text: str) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    """Pillow's own font is the same on every machine, but has no accents and no other scripts."""
+    return _first_font(size, () if text.isascii() else _WIDE_FONTS)
+
+
 @cache
-def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+def _first_font(size: int, names: tuple[str, ...]) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    for name in names:
+        with suppress(OSError):
+            return ImageFont.truetype(name, size)
     return ImageFont.load_default(size)

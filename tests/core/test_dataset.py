@@ -47,6 +47,8 @@ def test_pycocotools_reads_it(tmp_path):
         ("{", "not valid JSON"),
         ("[]", "not in panosite's format"),
         ('{"info": {"format_version": 9}}', "Upgrade"),
+        ('{"info": {"format_version": "1"}}', "format_version is '1', not a number"),
+        ('{"categories": [{"id": 1, "name": null}]}', "None is not usable as the name of a class"),
     ],
 )
 def test_a_bad_file_is_named(tmp_path, content, cause):
@@ -108,7 +110,6 @@ def test_a_panorama_without_a_projection_is_known_by_its_shape(tmp_path):
     assert read_dataset(edited(tmp_path, {"projection": None})).pictures == PICTURES
 
 
-def test_a_file_over_the_limit_is_refused_unread(tmp_path, monkeypatch):
-    monkeypatch.setattr("panosite.core.dataset.MAX_ANNOTATION_BYTES", 100)
-    with pytest.raises(UserError, match="over the limit"):
-        read_dataset(edited(tmp_path))
+@pytest.mark.parametrize(("typed", "side"), [("Test ", "test"), ("val", "validation"), ("train", "train")])
+def test_a_side_typed_by_hand_is_recognised(tmp_path, typed, side):
+    assert read_dataset(edited(tmp_path, {"split": typed})).pictures[0].extra["split"] == side

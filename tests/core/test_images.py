@@ -44,10 +44,22 @@ def test_the_header_and_the_pixels_are_both_upright(tmp_path, suffix, orientatio
     assert read_header(path).orientation == orientation
 
 
+def test_a_turn_noted_after_a_pngs_pixels_is_ignored_by_both(tmp_path):
+    exif = Image.Exif()
+    exif[274] = 6
+    write_image(tmp_path / "late.png", RGB)
+    content = (tmp_path / "late.png").read_bytes()
+    (tmp_path / "late.png").write_bytes(content[:-12] + chunk(b"eXIf" + exif.tobytes()[6:]) + content[-12:])
+    assert read_image(tmp_path / "late.png").shape[1::-1] == image_size(tmp_path / "late.png") == (6, 4)
+
+
+def chunk(content):
+    return struct.pack(">I", len(content) - 4) + content + struct.pack(">I", zlib.crc32(content))
+
+
 def png_that_claims(width, height):
     chunks = [b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0), b"IDAT"]
-    framed = (struct.pack(">I", len(c) - 4) + c + struct.pack(">I", zlib.crc32(c)) for c in chunks)
-    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
+    return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, chunks))
 
 
 @pytest.mark.parametrize(

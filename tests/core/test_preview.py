@@ -35,6 +35,11 @@ def test_picks_cover_every_scenario_and_prefer_labels():
     assert len(pick_pictures(pictures[:3], 16)) == 3
 
 
+def test_picks_are_spread_over_more_sequences_than_fit():
+    pictures = [Picture(f"{k}.jpg", 40, 40, "perspective", sequence=str(k)) for k in range(100)]
+    assert [p.sequence for p in pick_pictures(pictures, 4)] == ["0", "25", "50", "75"]
+
+
 def test_a_mask_is_drawn_on_its_object_at_any_size():
     tile = np.array(labelled_tile(np.zeros((40, 40, 3), np.uint8), [DOOR], 200, 200))
     assert Mask.of(tile[70:].any(axis=2)).box == (50, 0, 100, 80)

@@ -133,3 +133,16 @@ def test_rfdetr_counts_the_same_instances(dataset):
         for t in targets
     ]
     assert found == list(labels(dataset.pictures).values())
+
+
+def test_rfdetrs_trainer_finds_every_side_of_the_roboflow_layout(dataset, tmp_path):
+    coco = pytest.importorskip("rfdetr.datasets.coco")
+    report = export_dataset(dataset.folder, tmp_path / "out", "roboflow")
+    assert coco.is_valid_coco_dataset(str(tmp_path / "out"))
+    sides = [
+        coco.CocoDetection(side, side / "_annotations.coco.json", None, True, remap_category_ids=True)
+        for side in (tmp_path / "out").iterdir()
+    ]
+    labels = [label for side in sides for k in range(len(side)) for label in side[k][1]["labels"].tolist()]
+    assert len(labels) == report.instances == 24
+    assert {CLASSES[label] for label in labels} == {"door_frame", "column"}

@@ -17,6 +17,8 @@ def read_mapping(file: Path) -> dict[str, str | None]:
     """The new name, or None to drop the class, by the `class_key` of the old one."""
     with blamed_on(str(file), _FORM):
         content = read_json(file) if file.suffix.lower() == ".json" else tomllib.loads(read_text(file))
+        if not content:
+            raise ValueError("it names no class")
         mapping = {}
         for old, new in content.items():
             if not isinstance(new, str | None):

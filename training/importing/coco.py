@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+from ...core.classes import class_name
 from ...core.dataset import Record, blamed_on, by_id, by_image, optional_number
 from ...core.masks import Mask
-from .labels import MEND, Export, LabelledImage, Notes, Shape, class_name, points_of, rectangle
+from .labels import MEND, Export, LabelledImage, Notes, Shape, points_of, rectangle
 from .source import Source, side_of
 
 

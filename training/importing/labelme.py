@@ -7,10 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from ...core.classes import class_name
 from ...core.dataset import Record, blamed_on
 from ...core.images import MAX_PIXELS, read_image
 from ...core.masks import Mask
-from .labels import MEND, Export, LabelledImage, Notes, Shape, class_name, points_of, rectangle
+from .labels import MEND, Export, LabelledImage, Notes, Shape, points_of, rectangle
 from .source import Source, side_of
 
 _CIRCLE = np.linspace(0, math.tau, 90, endpoint=False)

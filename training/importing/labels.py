@@ -1,6 +1,5 @@
 """What every format's reader returns: labels as the tool drew them, not yet checked against any picture."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -75,14 +74,6 @@ def read_text(file: Path) -> str:
         return file.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise UserError(f"{file} is not UTF-8 text ({error}). Save it as UTF-8.") from error
-
-
-def class_name(value: Any) -> str:
-    """A name on one line. Raises ValueError if there is none, or it holds a terminal's control codes."""
-    name = " ".join(str(value).split()) if isinstance(value, str | int) else ""
-    if not name or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
-        raise ValueError(f"{value!r} is not usable as the name of a class")
-    return name
 
 
 def points_of(values: Any) -> np.ndarray:

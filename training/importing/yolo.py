@@ -4,10 +4,11 @@ from pathlib import Path
 
 import yaml
 
+from ...core.classes import class_name
 from ...core.dataset import blamed_on
 from ...core.errors import UserError
 from ...core.names import name_parts
-from .labels import MEND, Export, LabelledImage, Notes, Shape, class_name, points_of, read_text, rectangle
+from .labels import MEND, Export, LabelledImage, Notes, Shape, points_of, read_text, rectangle
 from .source import Source, side_of
 
 _NAME_LISTS = ("classes.txt", "obj.names")
@@ -64,8 +65,8 @@ def _class_names(source: Source) -> dict[int, str]:
         if file.suffix.lower() in (".yaml", ".yml") and (names := _yaml_names(file)):
             found[file] = names
     for file in () if found else source.files:
-        if file.name.lower() in _NAME_LISTS:
-            found[file] = dict(enumerate(filter(None, map(str.strip, read_text(file).splitlines()))))
+        if file.name.lower() in _NAME_LISTS and (names := _listed_names(file)):
+            found[file] = names
     if not found:
         raise UserError(
             f"{source.path} holds YOLO labels but no class names. Add its data.yaml, with `names`."
@@ -74,6 +75,11 @@ def _class_names(source: Source) -> dict[int, str]:
     if other := next((file for file in found if found[file] != found[first]), None):
         raise UserError(f"{first} and {other} list different classes. Import one export at a time.")
     return found[first]
+
+
+def _listed_names(file: Path) -> dict[int, str]:
+    with blamed_on(str(file), "Write one name on each line."):
+        return dict(enumerate(class_name(line) for line in read_text(file).splitlines() if line.strip()))
 
 
 def _yaml_names(file: Path) -> dict[int, str]:

@@ -172,7 +172,12 @@ def test_a_mapping_file_renames_and_drops(export, name, text):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [('pilar = "column"', "export has 'pillar'"), ("pillar: column", "line 1"), ("pillar = 1", "quotes")],
+    [
+        ('pilar = "column"', "export has 'pillar'"),
+        ("", "names no class"),
+        ("pillar: column", "line 1"),
+        ("pillar = 1", "quotes"),
+    ],
 )
 def test_a_bad_mapping_file(export, text, cause):
     export.coco("a.json", {"a.jpg": []}, ("pillar",))
