@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from scipy.sparse import coo_array, hstack, identity
+from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from ..core.dataset import Picture
 from ..core.errors import UserError
@@ -114,6 +116,8 @@ def _identified(frames: list[_Frame]) -> int:
     if not pairs:
         return 0
     rows, columns = (np.unique(tracks, return_inverse=True)[1] for tracks in zip(*pairs, strict=True))
-    together = np.zeros((rows.max() + 1, columns.max() + 1), np.int32)
-    np.add.at(together, (rows, columns), 1)
-    return int(together[linear_sum_assignment(together, maximize=True)].sum())
+    together = coo_array((np.ones(len(pairs)), (rows.astype(np.int32), columns.astype(np.int32)))).tocsr()
+    # Sparse, as a long walk has thousands of tracks. Each true one can take a spare column instead of a partner.
+    together.data += 1
+    offers = hstack([together, identity(rows.max() + 1)], format="csr")
+    return int((offers[min_weight_full_bipartite_matching(offers, maximize=True)] - 1).sum())
