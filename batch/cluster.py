@@ -25,10 +25,11 @@ from ..core.files import inside
 from ..core.version import VERSION
 from ..procgen.identity import asset_files, path_settings
 from ..procgen.settings.schema import Settings
-from ..procgen.store import Store
+from ..procgen.store import DISK_FULL, Store
 from .crew import Crew, Result
+from .engines import check_installed
 from .inside_worker import Drawn
-from .worker import DISK_FULL, Failure, Order
+from .worker import Failure, Order
 
 MAX_ASSET_BYTES = 2 << 30
 _CONNECT_SECONDS = 10
@@ -161,7 +162,7 @@ class Outpost(WorkerPlugin):
                 return
             if self._version != VERSION:
                 raise UserError(f"panosite is {VERSION} there and {self._version} here. Install the same.")
-            self._order.renderer.check_installed()
+            check_installed(self._order.renderer.needs)
             self._home.mkdir(parents=True, exist_ok=True)
             _unpack(self._assets, self._home / "assets")
             self._assets = {}

@@ -1,6 +1,6 @@
 """The renderers by name. They import bpy, so only a worker process makes one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from importlib.util import find_spec
 
@@ -17,10 +17,11 @@ class Renderer:
     start: Callable[[Quality, int, int | None], Engine]
     needs: tuple[str, ...]
 
-    def check_installed(self) -> None:
-        for module in self.needs:
-            if find_spec(module) is None:
-                raise UserError(install_hint(module))
+
+def check_installed(modules: Iterable[str]) -> None:
+    for module in modules:
+        if find_spec(module) is None:
+            raise UserError(install_hint(module))
 
 
 def _cycles(quality: Quality, threads: int, gpu: int | None) -> Engine:

@@ -1,6 +1,5 @@
 """Render a dataset, or whatever is still missing from it."""
 
-import shlex
 import sys
 import time
 from collections.abc import Generator, Sequence
@@ -15,11 +14,11 @@ from ..procgen.identity import identity_of
 from ..procgen.job import Job
 from ..procgen.sampler import check_job
 from ..procgen.settings.files import settings_to_toml
-from ..procgen.store import MAX_SCENES, RECORDS, Store, Tally, open_store
+from ..procgen.store import DISK_FULL, MAX_SCENES, RECORDS, Store, Tally, open_store
 from .crew import Result, run_here
-from .engines import renderer_named
+from .engines import check_installed, renderer_named
 from .progress import scene_bar
-from .worker import DISK_FULL, Failure, Order
+from .worker import Failure, Order
 
 MAX_WORKERS = 1024
 _HOPELESS = 5  # So many failures without one finished scene mean that the installation is at fault.
@@ -78,7 +77,7 @@ def generate(
         except OSError as error:
             if error.errno not in DISK_FULL:
                 raise
-            full = Path(error.filename or folder)
+            full = Path(error.filename2 or error.filename or folder)
             place = folder if full.absolute().is_relative_to(folder.absolute()) else full
             raise UserError(
                 f"There is no room left in {place} ({error.strerror}). The finished scenes are safe. "
@@ -114,13 +113,9 @@ def place_order(
         raise UserError("A cluster has its own workers. Leave out --workers or --scheduler.")
     if timeout is not None and not 0 < timeout <= 1e6:
         raise UserError(f"The timeout is {timeout:g} s. Choose more than 0, up to 1,000,000.")
-    if job.view == "walk" and job.size % 2:
-        raise UserError(
-            f"The size is {job.size}, and a walk's video needs an even one. Choose {job.size + 1}."
-        )
+    job.check_video()
     check_job(job)
-    if scheduler is None:
-        renderer.check_installed()
+    check_installed(renderer.needs if scheduler is None else ("distributed",))
     return Order(job, renderer, timeout)
 
 
@@ -165,12 +160,9 @@ def _report(outcome: Outcome, job: Job, engine: str) -> str:
     """Write the failures' details beside the records, and say how to reproduce each."""
     settings, log = (outcome.folder / RECORDS / name for name in ("settings.toml", "failures.log"))
     settings.write_text(settings_to_toml(job.settings), encoding="utf-8")
-    options = {"config": settings, **vars(job), "engine": engine}
-    del options["settings"]
-    words = [str(word) for key, value in options.items() if value is not None for word in (f"--{key}", value)]
     entries = {
         f"Scene {index}: {failure.cause}.\n  "
-        + shlex.join(["panosite", "generate", str(outcome.folder), *words, "--only", str(index)]): failure
+        + job.command(outcome.folder, settings, engine=engine, only=index): failure
         for index, failure in sorted(outcome.failures.items())
     }
     log.write_text("".join(f"{head}\n{failure.detail}\n\n" for head, failure in entries.items()), "utf-8")

@@ -5,7 +5,7 @@ import shutil
 import signal
 import threading
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
@@ -57,23 +57,19 @@ def count_gpus() -> int:
 
 def draw(renderer: Renderer, job: Job, index: int, stage: Path, threads: int, gpu: int | None) -> Drawn:
     """Render one scene into `stage`. A process serves one run, so it keeps its first engine."""
-    from ..procgen.produce import produce_scene
+    from ..procgen.produce import produce_scene, with_video
 
     global _engine
     if _engine is None:
         _engine = renderer.start(job.quality, threads, gpu)
     started = time.perf_counter()
     pictures = produce_scene(job, index, stage, _engine)
-    if job.view == "walk":
-        pictures = _with_video(stage, pictures, job.settings.walk.fps)
+    pictures = with_video(stage, pictures, job.settings.walk.fps, _encode_video)
     return Drawn(pictures, time.perf_counter() - started)
 
 
-def _with_video(stage: Path, pictures: list[Picture], fps: float) -> list[Picture]:
+def _encode_video(path: Path, frames: list[Path], fps: float) -> None:
     from ..core.images import read_image
     from ..core.video import write_video
 
-    name = f"videos/{pictures[0].sequence}.mp4"
-    (stage / name).parent.mkdir()
-    write_video(stage / name, (read_image(stage / picture.file_name) for picture in pictures), fps, crf=18)
-    return [replace(picture, extra={**picture.extra, "video": name}) for picture in pictures]
+    write_video(path, map(read_image, frames), fps, crf=18)

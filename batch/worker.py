@@ -1,6 +1,5 @@
 """One disposable Blender process, which is replaced when it crashes, hangs or has grown old."""
 
-import errno
 import math
 import os
 import shutil
@@ -19,6 +18,7 @@ import psutil
 
 from ..core.errors import UserError
 from ..procgen.job import Job
+from ..procgen.store import DISK_FULL
 from . import inside_worker
 from .engines import Renderer
 from .inside_worker import Drawn
@@ -26,7 +26,6 @@ from .inside_worker import Drawn
 ATTEMPTS = 3
 SCENES_PER_PROCESS = 250
 IDLE_SECONDS = 60
-DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 _START_SECONDS = 600  # A GPU's kernels are compiled on first use.
 _SECONDS_PER_MEGAPIXEL = {"draft": 60, "standard": 120, "high": 1200}  # Far above one slow core's time.

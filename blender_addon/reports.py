@@ -7,11 +7,15 @@ from typing import Any
 import bpy
 
 from ..core.errors import UserError
+from ..procgen.store import DISK_FULL
 
 
 def explain(error: Exception) -> str:
     if isinstance(error, UserError):
         return str(error)
+    if isinstance(error, OSError) and error.errno in DISK_FULL:
+        place = error.filename2 or error.filename or "the output"
+        return f"There is no room left on the disk of {place}. Free some space, then try again."
     if isinstance(error, OSError):
         return f"{error.filename}: {error.strerror}." if error.filename else str(error)
     place = traceback.extract_tb(error.__traceback__)[-1]

@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 import threading
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -17,12 +18,13 @@ from ..core.overlay import draw_masks
 from ..core.sphere import Lens, Pose
 from ..procgen.blender.engine import CyclesEngine
 from ..procgen.blender.imaging import write_picture
+from ..procgen.blender.video import encode_video
 from ..procgen.develop import develop
 from ..procgen.identity import identity_of
 from ..procgen.job import Job
 from ..procgen.labels import label
 from ..procgen.passes import Passes
-from ..procgen.produce import produce_scene, write_shot
+from ..procgen.produce import produce_scene, with_video, write_shot
 from ..procgen.sampler import check_job
 from ..procgen.settings.files import settings_from_dict
 from ..procgen.store import Store, open_store
@@ -63,6 +65,14 @@ class _Work:
         self.status = replace(self.status, **news)
         (self.scratch / STATUS).write_text(json.dumps(asdict(self.status)), "ascii")
 
+    def run(self) -> None:
+        try:
+            getattr(self, self.order["kind"])()
+        except _Cancelled:
+            self.say(outcome="cancelled", message="Cancelled.")
+        except Exception as error:
+            self.say(outcome="failed", message=explain(error))
+
     def test(self) -> None:
         stage = self._stage()
         view = next((view for view in stage.views if view.camera == self.order["camera"]), stage.views[0])
@@ -89,6 +99,8 @@ class _Work:
             pictures.append(
                 replace(picture, sequence=plan.name, time=view.shot.time, scenario=plan.scenario or None)
             )
+        if self.job.view == "walk":
+            pictures = with_video(draft, pictures, settings.walk.fps, encode_video)
         counts = write_dataset(draft, CLASSES, pictures, "blender")
         claim_folder(folder)
         for entry in sorted(draft.iterdir(), key=Path.is_file):
@@ -124,7 +136,9 @@ class _Work:
         """Returns why it failed, if it did."""
         try:
             with store.staging() as folder:
-                store.commit(index, folder, produce_scene(self.job, index, folder, self.engine))
+                pictures = produce_scene(self.job, index, folder, self.engine)
+                pictures = with_video(folder, pictures, self.job.settings.walk.fps, encode_video)
+                store.commit(index, folder, pictures)
         except UserError as error:
             return [f"Scene {index}: {error}"]
         self.say(done=self.status.done + 1, rendered=self.status.rendered + 1)
@@ -136,15 +150,14 @@ class _Work:
 
 
 def main(scratch: str) -> None:
-    work = _Work(Path(scratch))
     try:
-        getattr(work, work.order["kind"])()
-    except _Cancelled:
-        work.say(outcome="cancelled", message="Cancelled.")
-    except Exception as error:
-        work.say(outcome="failed", message=explain(error))
-    sys.stdout.flush()
-    os._exit(0)  # bpy can crash or hang in an orderly exit.
+        _Work(Path(scratch)).run()
+    except Exception as error:  # It could not start, or not write its status. The panel shows the log's end.
+        print(explain(error))
+    finally:
+        with suppress(OSError):
+            sys.stdout.flush()
+        os._exit(0)  # bpy can crash or hang in an orderly exit.
 
 
 def _many(number: int, noun: str) -> str:

@@ -12,12 +12,11 @@ from ..core.version import VERSION
 from .job import Job
 from .settings.files import settings_to_dict
 from .settings.schema import declarations
-from .user_files import find_files
+from .user_files import MODEL_SUFFIXES, find_files
 
 Identity = dict[str, Any]
 
 _IMAGES = (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp", ".tga", ".hdr", ".exr")
-_MODELS = (".blend", ".glb", ".gltf")
 
 
 def identity_of(job: Job, engine: str = "cycles") -> Identity:
@@ -46,7 +45,7 @@ def path_settings() -> list[tuple[str, str]]:
 
 def asset_files(entry: Path) -> Iterator[Path]:
     """The files that a scene may read when a setting names this file or folder."""
-    for path in map(Path, find_files((str(entry),), _IMAGES + _MODELS, "A setting")):
+    for path in map(Path, find_files((str(entry),), _IMAGES + MODEL_SUFFIXES, "A setting")):
         yield path
         if path.suffix.lower() == ".gltf":
             yield from _gltf_parts(path)

@@ -1,6 +1,10 @@
 """What to render."""
 
+import os
+import shlex
+import subprocess
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal, get_args
 
 from ..core.errors import UserError, suggest
@@ -42,3 +46,17 @@ class Job:
     @property
     def lens(self) -> Lens:
         return Lens.face(self.size) if self.view == "faces" else Lens.panorama(self.size)
+
+    def check_video(self) -> None:
+        """Refuses a walk that cannot be filmed, as H.264 takes only even sides."""
+        if self.view == "walk" and self.size % 2:
+            raise UserError(
+                f"The size is {self.size}, and a walk's video needs an even one. Choose {self.size + 1}."
+            )
+
+    def command(self, out: Path | str, config: Path | str, **options: object) -> str:
+        """The line for this system's shell that renders the job, once its settings are saved as `config`."""
+        options = {"config": config, **vars(self), "settings": None, **options}
+        words = ["panosite", "generate", str(out)]
+        words += [str(w) for key, value in options.items() if value is not None for w in (f"--{key}", value)]
+        return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

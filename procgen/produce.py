@@ -1,6 +1,6 @@
 """One scene from plan to files: render each shot, develop it, label it and write it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -29,6 +29,22 @@ def produce_scene(job: Job, index: int, folder: Path, engine: Engine) -> list[Pi
         picture = write_shot(folder, name, passes, targets, shot.pose, job.lens, job.settings, dice, plan)
         pictures.append(replace(picture, sequence=plan.name, time=shot.time, scenario=plan.scenario))
     return pictures
+
+
+def with_video(
+    folder: Path, pictures: list[Picture], fps: float, encode: Callable[[Path, list[Path], float], None]
+) -> list[Picture]:
+    """Has `encode(video, frames, fps)` film a scene's pictures that are a walk, and names it in them.
+
+    A walk with gaps gets no video, whose clock would disagree with the pictures' times.
+    """
+    frames = [picture for picture in pictures if picture.time is not None]
+    if not frames or [frame.time for frame in frames] != [number / fps for number in range(len(frames))]:
+        return pictures
+    name = f"videos/{frames[0].sequence}.mp4"
+    (folder / name).parent.mkdir()
+    encode(folder / name, [folder / frame.file_name for frame in frames], fps)
+    return [p if p.time is None else replace(p, extra={**p.extra, "video": name}) for p in pictures]
 
 
 def write_shot(

@@ -4,6 +4,7 @@ A scene is drawn in a staging folder. Its files are then moved into place, and i
 last, so a scene with a record is complete whenever the process or the machine stops.
 """
 
+import errno
 import json
 import os
 import shutil
@@ -24,6 +25,7 @@ from .identity import Identity, disagreement, file_digest
 
 RECORDS = "panosite-records"
 MAX_SCENES = 1_000_000
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Presets, and the artist's own files that they name."""
 
-import shlex
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -98,9 +97,7 @@ class CopyCommand(Reporting):
         job = state.job()
         if not Path(state.preset).is_file() or load_settings(state.preset) != job.settings:
             raise UserError("These settings are not in a preset yet. Save one first.")
-        options = vars(job) | {"settings": None, "config": state.preset, "scenes": state.scenes}
-        words = [str(w) for key, value in options.items() if value is not None for w in (f"--{key}", value)]
-        context.window_manager.clipboard = command = shlex.join(["panosite", "generate", "sites", *words])
+        context.window_manager.clipboard = command = job.command("sites", state.preset, scenes=state.scenes)
         self.report({"INFO"}, f"Copied: {command}")
 
 

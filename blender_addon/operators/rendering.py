@@ -79,6 +79,7 @@ class Export(_Rendering):
     def run(self, context: Any) -> None:
         job, folder = context.scene.panosite.job(), self.chosen_path()
         order = self.scene_order(context, job)
+        job.check_video()
         claim_folder(folder)
         self.follow(tasks.start("export", job, folder=str(folder), **order))
 
@@ -100,6 +101,7 @@ class RenderBatch(_Rendering):
     def run(self, context: Any) -> None:
         state, folder = context.scene.panosite, self.chosen_path()
         job = state.job()
+        job.check_video()
         Records(folder).check(identity_of(job))
         claim_folder(folder, resumable_by=RECORDS)
         state.batch_folder = str(folder)

@@ -40,7 +40,8 @@ def texture_aspect(texture: Texture | None) -> float:
 def shader_for(material: Material) -> bpy.types.Material:
     gloss, clear = round(material.gloss / GLOSS_STEP) * GLOSS_STEP, round(material.clear, 1)
     recipe = repr((material.texture, material.wear, gloss, clear))
-    name = f"{Path(material.texture.pattern).stem[:30]} {zlib.crc32(recipe.encode()):08x}"
+    stem = Path(material.texture.pattern).stem.encode()[:30].decode(errors="ignore")  # Names hold 63 bytes.
+    name = f"{stem} {zlib.crc32(recipe.encode()):08x}"
     shader = bpy.data.materials.get(name)
     if shader is not None:
         return shader
