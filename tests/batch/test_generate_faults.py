@@ -5,11 +5,11 @@ import os
 import shlex
 import shutil
 import signal
-import subprocess
 import sys
 
 import psutil
 import pytest
+from small_disk import run_on_small_disk
 
 from panosite.batch import engines, worker
 from panosite.batch.generate import ScenesFailed, generate
@@ -120,13 +120,8 @@ def test_an_interrupted_run_leaves_a_dataset_and_no_processes(tmp_path, small_ru
 
 
 def test_a_full_disk_stops_the_run_and_loses_nothing(tmp_path, small_run):
-    private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
-    mount = "mkdir -p disk && mount -t tmpfs -o size=52k tmpfs disk"
-    if not shutil.which("unshare") or subprocess.run([*private, mount], cwd=tmp_path).returncode:
-        pytest.skip("needs a small private file system")
     command = shlex.join([sys.executable, "-m", "panosite", "generate", "disk/out", *small_run.words])
-    script = f"{mount}; {command} --workers=1; status=$?; cp -r disk/out out; exit $status"
-    run = subprocess.run([*private, script], cwd=tmp_path, capture_output=True, text=True)
+    run = run_on_small_disk(f"{command} --workers=1; status=$?; cp -r disk/out out; exit $status", tmp_path)
     assert run.returncode == 1 and "no room" in run.stderr and "Traceback" not in run.stderr
     read_dataset(tmp_path / "out")
     assert 0 < finish(small_run, tmp_path / "out") < small_run.scenes

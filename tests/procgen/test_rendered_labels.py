@@ -1,12 +1,10 @@
 """Labels and pictures from real Cycles renders."""
 
 import itertools
-import multiprocessing
-from concurrent.futures import ProcessPoolExecutor
 
-import in_blender
 import numpy as np
 import pytest
+from blender_process import started_blender
 from PIL import Image
 
 from panosite.core.dataset import read_dataset
@@ -22,9 +20,9 @@ from panosite.procgen.viewpoints import GUARANTEES
 
 
 @pytest.fixture(scope="module")
-def blender():
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        yield lambda function, *arguments: pool.submit(function, *arguments).result()
+def blender(tmp_path_factory):
+    with started_blender(tmp_path_factory.mktemp("profile")) as running:
+        yield running
 
 
 def job_with(*changes, **job):
@@ -39,7 +37,7 @@ def iou(a, b):
 def test_20_scenes_show_what_their_scenario_guarantees(blender, scenario):
     job = Job(scenario=scenario, size=96, seed=11)
     for index in range(20):
-        [(passes, instances)] = blender(in_blender.shoot, job, index)
+        [(passes, instances)] = blender("generator.shoot", job, index)
         names = {instance.class_name for instance in instances}
         assert set(GUARANTEES[scenario]) <= names, index
         assert scenario != "empty_structure" or not any(e.class_name for e in plan_scene(job, index).elements)
@@ -54,8 +52,8 @@ def test_20_scenes_show_what_their_scenario_guarantees(blender, scenario):
 @pytest.mark.parametrize("scenario", SCENARIOS[:-1])
 def test_masks_agree_with_an_independent_ray_cast(blender, scenario):
     job = job_with("labels.min_area=0", scenario=scenario, size=96, seed=12)
-    [(_, instances)] = blender(in_blender.shoot, job, 0)
-    cast = blender(in_blender.cast_rays, job, 0)
+    [(_, instances)] = blender("generator.shoot", job, 0)
+    cast = blender("generator.cast_rays", job, 0)
     ours = {instance.track_id: instance.mask.bitmap() for instance in instances}
     pairs = np.array([(ours.get(number, np.zeros_like(mask)), mask) for number, mask in cast.items()])
     assert iou(pairs[:, 0], pairs[:, 1]) >= 0.99
@@ -88,7 +86,7 @@ def test_a_column_seen_through_a_doorway_keeps_its_own_mask(blender):
     whole, alone = (
         {
             i.track_id: i.mask.bitmap()
-            for i in blender(in_blender.shoot, j, index, [(pose, Lens.face(128))])[0][1]
+            for i in blender("generator.shoot", j, index, [(pose, Lens.face(128))])[0][1]
         }
         for j in (job, frames)
     )
@@ -100,7 +98,7 @@ def test_a_column_seen_through_a_doorway_keeps_its_own_mask(blender):
 def test_labels_ignore_light_and_quality_and_slivers_go_by_area(blender):
     def labels(quality, *changes):
         job = job_with(*changes, scenario="column_grid", size=64, seed=2)
-        return blender(in_blender.shoot, job, 0, None, quality)[0][1]
+        return blender("generator.shoot", job, 0, None, quality)[0][1]
 
     usual = labels("draft")
     assert usual == labels("high", "lighting.daylight=0", "lighting.lamps=0", "surfaces.brightness=0.3")
@@ -113,7 +111,7 @@ def test_a_panorama_agrees_with_faces_from_the_same_spot(blender):
     job = job_with("labels.min_area=0", scenario="column_grid", seed=2)
     pose, panorama, face = plan_scene(job, 0).shots[0].pose, Lens.panorama(384), Lens.face(96)
     views = [(Pose.of(pose.position, pose.matrix @ turn), face) for turn in CUBE_FACES]
-    (_, around), *faces = blender(in_blender.shoot, job, 0, [(pose, panorama), *views])
+    (_, around), *faces = blender("generator.shoot", job, 0, [(pose, panorama), *views])
     pairs = []
     for turn, (_, instances) in zip(CUBE_FACES, faces, strict=True):
         x, y = panorama.project(face.rays() @ turn.T)
@@ -128,12 +126,12 @@ def test_an_object_across_the_edge_is_one_annotation(blender):
     job = job_with(scenario="facade")
     pose = plan_scene(job, 0).shots[0].pose
     [(_, ahead)] = blender(
-        in_blender.shoot, job, 0, [(Pose.of(pose.position, rotation(0)), Lens.panorama(96))]
+        "generator.shoot", job, 0, [(Pose.of(pose.position, rotation(0)), Lens.panorama(96))]
     )
     window = max((i for i in ahead if i.class_name == "outer_window"), key=lambda i: i.mask.area)
     column = int(window.mask.bitmap().sum(axis=0).argmax())
     turned = Pose.of(pose.position, rotation(column / 192 * 2 * np.pi))
-    [(_, behind)] = blender(in_blender.shoot, job, 0, [(turned, Lens.panorama(96))])
+    [(_, behind)] = blender("generator.shoot", job, 0, [(turned, Lens.panorama(96))])
     [split] = [i for i in behind if i.track_id == window.track_id]
     assert iou(split.mask.bitmap(), np.roll(window.mask.bitmap(), -column, axis=1)) > 0.97
 
@@ -141,7 +139,7 @@ def test_an_object_across_the_edge_is_one_annotation(blender):
 def test_the_split_render_looks_like_a_plain_one(blender):
     job = job_with(scenario="facade", size=128, seed=3)
     plain, split = (
-        blender(in_blender.shoot, job, 0, None, quality)[0][0].colour for quality in ("high", "standard")
+        blender("generator.shoot", job, 0, None, quality)[0][0].colour for quality in ("high", "standard")
     )
     assert split.mean(axis=(0, 1)) == pytest.approx(plain.mean(axis=(0, 1)), rel=0.05)
     gains = exposure_of(plain, job.lens)
@@ -172,19 +170,55 @@ def test_an_object_keeps_its_track_id_and_place_through_a_walk(rendered_walk):
     assert max(map(len, seen.values())) > 3 and all(len(set(rows)) == 1 for rows in seen.values())
 
 
-def test_blender_does_not_grow_from_scene_to_scene(blender):
-    first, _, _, again = blender(in_blender.data_after, Job(), [0, 1, 2, 0])
-    assert first == again
+def test_blender_does_not_grow_from_scene_to_scene(blender, tmp_path):
+    for number in range(40):
+        Image.new("RGB", (4, 4)).save(tmp_path / f"{number}.png")
+    job = job_with(f"surfaces.textures='{tmp_path}'", "surfaces.texture_share=1")
+    first, _, _, again = blender("generator.data_after", job, [0, 1, 2, 0])
+    assert first == again and all(first)
+
+
+def test_a_scenes_pixels_do_not_depend_on_the_scene_before(blender):
+    job = Job(seed=2027, size=64)
+    first, _, again, _, third = (blender("generator.shoot", job, k)[0][0].colour for k in (3, 2, 3, 6, 3))
+    assert np.array_equal(first, again) and np.array_equal(first, third)
+
+
+@pytest.mark.parametrize(("name", "quality"), [("Ziegel grün.JPG", "draft"), ("煉瓦" * 15 + ".png", "high")])
+def test_a_users_own_texture_covers_the_walls_the_right_way_up(blender, tmp_path, name, quality):
+    stripes = np.zeros((64, 16, 3), np.uint8)
+    stripes[:32, :, 0] = stripes[32:, :, 1] = 230
+    Image.fromarray(stripes).save(tmp_path / name)
+    # A metre wide is 4 m high, so a wall is green up to 2 m and red above.
+    own = [f"surfaces.textures='{tmp_path}'", "surfaces.texture_share=1", "surfaces.texture_width=1"]
+    job = job_with(*own, "surfaces.wear=0", "clutter.density=0", scenario="empty_structure", size=64)
+    plan = plan_scene(job, 0)
+    pose = plan.shots[0].pose
+    [(passes, _)] = blender("generator.shoot", job, 0, None, quality)
+    walls = np.isin(passes.ids, [k for k, element in enumerate(plan.elements, 1) if element.kind == "wall"])
+    height = pose.position[2] + (job.lens.rays() @ pose.matrix.T)[..., 2] * passes.distance
+    low, high = (np.median(passes.colour[walls & (abs(height - at) < 0.3)], axis=0) for at in (1.4, 2.4))
+    assert low[1] > 5 * max(low[0], low[2]) and high[0] > 5 * max(high[1], high[2])
+
+
+@pytest.mark.parametrize("name", ["Himmel blau.HDR", "sky.exr"])
+def test_a_users_own_sky_is_seen_outside(blender, tmp_path, name):
+    blender("generator.save_sky", tmp_path / name, (2, 0, 1))
+    job = job_with(f"lighting.hdris='{tmp_path}'", scenario="facade")
+    above_the_roof = (Pose.of((0, 0, 30), rotation(0)), Lens.panorama(32))
+    [(passes, _)] = blender("generator.shoot", job, 0, [above_the_roof])
+    strength = plan_scene(job, 0).daylight.horizon[1]
+    assert np.median(passes.colour[passes.ids == 0], axis=0) / strength == pytest.approx((2, 0, 1), abs=0.02)
 
 
 @pytest.mark.parametrize("suffix", [".blend", ".glb"])
 def test_a_users_own_part_is_placed_and_labelled(blender, tmp_path, suffix):
-    blender(in_blender.save_model, tmp_path / f"Column.cone{suffix}")
+    blender("generator.save_model", tmp_path / f"Column.cone{suffix}")
     own = [f"own_parts.files='{tmp_path}'", "own_parts.share=1"]
     ours, theirs = (
         {i.track_id: i.mask.bitmap() for i in instances if i.class_name == "column"}
         for changes in ([], own)
-        for _, instances in blender(in_blender.shoot, job_with(*changes, scenario="column_grid", size=96), 0)
+        for _, instances in blender("generator.shoot", job_with(*changes, scenario="column_grid", size=96), 0)
     )
     nearest = max(ours, key=lambda number: ours[number].sum())
     assert 0.15 < iou(ours[nearest], theirs[nearest]) < 0.9

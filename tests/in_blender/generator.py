@@ -1,20 +1,20 @@
-"""What the generator's tests run in a process that has bpy."""
+"""The generator's renderer, and independent ways to check it."""
 
 import itertools
 import math
 from functools import cache
 
+import bpy
 import numpy as np
+from mathutils.bvhtree import BVHTree
 
-from panosite.core.sphere import Lens
+from panosite.procgen.blender.engine import CyclesEngine
 from panosite.procgen.labels import label, targets_of
 from panosite.procgen.sampler import plan_scene
 
 
 @cache
 def engine():
-    from panosite.procgen.blender.engine import CyclesEngine
-
     return CyclesEngine("draft")
 
 
@@ -32,9 +32,6 @@ def shoot(job, index, views=None, quality="draft"):
 
 def cast_rays(job, index):
     """Masks by track id for the first face, from the plan's own quads, with neither Cycles nor our lens."""
-    import bpy  # noqa: F401
-    from mathutils.bvhtree import BVHTree
-
     plan, size = plan_scene(job, index), job.size
     pose = plan.shots[0].pose
     vertices, quads, owners = [], [], []
@@ -72,8 +69,6 @@ def cast_rays(job, index):
 
 def save_model(path):
     """Writes a red cone with a ball on top, as .blend or glTF."""
-    import bpy
-
     bpy.ops.wm.read_factory_settings(use_empty=True)
     engine.cache_clear()
     bpy.ops.mesh.primitive_cone_add(location=(5, 5, 1))
@@ -86,14 +81,19 @@ def save_model(path):
 
 
 def data_after(job, scenes):
-    """How many objects, meshes, lights and worlds Blender holds after loading each scene."""
-    import bpy
-
-    counts = []
+    """How many objects, meshes, lights, worlds, shaders and image files Blender holds after each scene."""
+    counts, data = [], bpy.data
     for index in scenes:
         engine().load(plan_scene(job, index))
-        engine().render(plan_scene(job, index).shots[0].pose, Lens.face(32))
+        files = [image for image in data.images if image.source == "FILE"]
         counts.append(
-            [len(store) for store in (bpy.data.objects, bpy.data.meshes, bpy.data.lights, bpy.data.worlds)]
+            [*map(len, (data.objects, data.meshes, data.lights, data.worlds, data.materials, files))]
         )
     return counts
+
+
+def save_sky(path, colour):
+    bpy.utils.expose_bundled_modules()
+    from OpenImageIO import ImageBuf
+
+    assert ImageBuf(np.full((8, 16, 3), colour, np.float32)).write(str(path))

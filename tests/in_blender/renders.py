@@ -17,6 +17,16 @@ def export_and_batch(folder):
     ops.render_batch(filepath=str(folder / "batch"))
 
 
+def export_and_batch_a_walk(folder):
+    state().settings.walk.frames, state().settings.walk.fps = 3, 0.4
+    build(view="walk", scenes=1, size=49)
+    with refused("even"):
+        ops.render_batch(filepath=str(folder / "batch"))
+    state().size = 48
+    ops.export(filepath=str(folder / "export"))
+    ops.render_batch(filepath=str(folder / "batch"))
+
+
 def check_slowly_edits_reach_the_export_and_the_test_render(folder):
     state().settings.cameras.count = 1
     build(view="panorama")

@@ -22,6 +22,14 @@ STORES = (
 ops = bpy.ops.panosite
 
 
+def install(archive):
+    bpy.ops.extensions.package_install_files(filepath=archive, repo="user_default", enable_on_install=True)
+
+
+def start_afresh():
+    bpy.ops.wm.read_homefile(use_factory_startup=True)
+
+
 def module(name):
     return importlib.import_module(f"{PACKAGE}.{name}")
 
