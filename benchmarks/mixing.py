@@ -3,12 +3,14 @@
     python benchmarks/mixing.py --seed 1 [--real DATASET --synthetic DATASET...]
 
 No real masks are at hand, so a few panoramas in one style (`layout.stage=stripped`) stand in for real ones,
-and the synthetic set holds only the other styles. Each model trains for the same time and keeps its last
-weights. All three are scored on the same stand-in panoramas, which none has trained on. It needs a GPU.
+and the synthetic set holds only the other styles. Each model trains from DINOv2 for the same number of steps
+and keeps its last weights. All three are scored on the same stand-in panoramas, which none has trained on.
+The defaults suit a CPU.
 """
 
 import argparse
 import json
+import math
 import tempfile
 from pathlib import Path
 
@@ -18,7 +20,7 @@ from panosite.training.run import train
 from panosite.training.validate import score
 
 HELD_BACK_STYLE = "stripped"
-HELD_BACK = 0.3  # Twice this is scored, since validation chooses nothing here.
+HELD_BACK = 0.4  # Twice this is scored, since validation chooses nothing here.
 
 
 def render(folder: Path, stage: str, seed: int, scenes: int, size: int) -> Path:
@@ -50,12 +52,12 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--real", type=Path, help="a ready dataset that stands in for real data")
     parser.add_argument("--synthetic", type=Path, nargs="+", help="ready datasets without that style")
-    parser.add_argument("--real-scenes", type=int, default=80)
-    parser.add_argument("--synthetic-scenes", type=int, default=300)
+    parser.add_argument("--real-scenes", type=int, default=60)
+    parser.add_argument("--synthetic-scenes", type=int, default=400)
     parser.add_argument("--size", type=int, default=640, help="height of the rendered panoramas")
-    parser.add_argument("--view-size", type=int, default=336)
-    parser.add_argument("--minutes", type=float, default=0.6, help="for each of the three models")
-    parser.add_argument("--batch-size", type=int, default=32)
+    parser.add_argument("--view-size", type=int, default=196)
+    parser.add_argument("--steps", type=int, default=500, help="for each of the three models")
+    parser.add_argument("--batch-size", type=int, default=8)
     arguments = parser.parse_args()
     if bool(arguments.real) != bool(arguments.synthetic):
         parser.error("give both --real and --synthetic, or neither")
@@ -68,21 +70,27 @@ def main() -> None:
         corpus = read_corpus([real], [], HELD_BACK, arguments.seed)
         unseen = corpus.validation + corpus.test
         diets = {"real": ([real], []), "synthetic": ([], synthetic), "mixed": ([real], synthetic)}
-        scores, steps = {}, {}
+        scores = {}
         for name, (its_real, its_synthetic) in diets.items():
-            result = train(
+            held_back = HELD_BACK if its_real else 0
+            views = read_corpus(its_real, its_synthetic, held_back, arguments.seed).views_per_epoch
+            train(
                 folder / name,
                 its_real,
                 its_synthetic,
+                arch="rfdetr-seg-nano",
                 start="dinov2",
                 size=arguments.view_size,
-                minutes=arguments.minutes,
+                epochs=arguments.steps / math.ceil(views / arguments.batch_size),
                 batch_size=arguments.batch_size,
-                held_back=HELD_BACK if its_real else 0,
+                learning_rate=6e-4,
+                optimiser="muon",
+                backbone_rate=0,
+                stacked=0.5,
+                held_back=held_back,
                 validate_every=10**6,
                 seed=arguments.seed,
             )
-            steps[name] = result.chosen.history.steps
             scores[name] = score(load_detector(folder / name).network, unseen, "fast", resamples=500)
 
     print("| class | objects | real only | synthetic only | mixed | gain |\n|---|---|---|---|---|---|")
@@ -96,7 +104,7 @@ def main() -> None:
     summary = {
         "real_trained": len(corpus.real),
         "real_scored": len(unseen),
-        "steps": steps,
+        "steps": arguments.steps,
         "map50": {name: s.map50 for name, s in scores.items()},
         "map50_interval": {name: s.map50_interval for name, s in scores.items()},
         "gain": scores["mixed"].map50 - scores["real"].map50,

@@ -27,6 +27,22 @@ def erase(sample: Sample, chance: np.random.Generator) -> Sample:
     return Sample(image, masks, sample.labels)
 
 
+def stack(upper: Sample, lower: Sample, chance: np.random.Generator) -> Sample:
+    """The middle bands of two views, one over the other. Most of what is lost is ceiling and floor."""
+    size = len(upper.image)
+    seam = round(size * chance.uniform(0.4, 0.6))
+    image = np.empty_like(upper.image)
+    masks = np.zeros((len(upper.masks) + len(lower.masks), size, size), np.uint8)
+    for sample, own, start, stop in (
+        (upper, masks[: len(upper.masks)], 0, seam),
+        (lower, masks[len(upper.masks) :], seam, size),
+    ):
+        top = round((size - stop + start) * chance.uniform(0.4, 0.6))
+        band = slice(top, top + stop - start)
+        image[start:stop], own[:, start:stop] = sample.image[band], sample.masks[:, band]
+    return Sample(image, masks, np.concatenate([upper.labels, lower.labels]))
+
+
 class RareObjects:
     """The latest whole objects of each rare class, to be pasted into other views."""
 

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import psutil
 from tqdm import tqdm
 
@@ -61,6 +62,11 @@ class Corpus:
         return Counter(
             i.class_name for example in self.real + self.synthetic for i in example.picture.instances
         )
+
+    def rarity(self) -> np.ndarray:
+        """For each class, a weight that is the greater the fewer objects it has."""
+        counts = self.counts()
+        return 1 / np.array([max(counts[name], 1) for name in self.classes])
 
     def rare_labels(self) -> list[int]:
         """The classes with under half as many objects as the average class."""

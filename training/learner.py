@@ -13,13 +13,14 @@ from torch.nn.parallel import DistributedDataParallel
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from ..inference.detectors.network import Network
+from ..inference.detectors.precision import has_bfloat16, mixed_precision
 from ..inference.detectors.weights import read_weights, write_weights
 from .loader import Batch
 from .objectives import objective_for
+from .objectives.base import block_of
+from .optimiser import Optimiser
 from .options import Options
 from .team import Team
-
-_WEIGHT_DECAY = 0.02
 
 
 class Learner:
@@ -29,53 +30,40 @@ class Learner:
         self.average = copy.deepcopy(self.network).eval()
         """What is validated and saved: it smooths out the noise of the latest steps."""
         self._objective = self._model = objective_for(self.network)
-        self._frozen = [
-            tensor
+        shares = {
+            name: self._objective.backbone_share(name)
             for name, tensor in self.network.named_parameters()
-            if tensor.requires_grad and not options.backbone_rate
-            if self._objective.backbone_share(name) is not None
+            if tensor.requires_grad
+        }
+        self._frozen = [
+            self.network.get_parameter(name)
+            for name, share in shares.items()
+            if share is not None
+            and (not options.backbone_rate or max(block_of(name), 0) < options.frozen_blocks)
         ]
         if team.size > 1:
             unused = self._objective.has_unused_parameters or bool(self._frozen)
             self._model = DistributedDataParallel(self._objective, find_unused_parameters=unused)
         self._trained, self._averaged = _trainable(self.network), _trainable(self.average)
-        self._optimiser = torch.optim.AdamW(
-            self._groups(options.backbone_rate), betas=(0.9, 0.99), fused=True
-        )
+        rates = [1.0 if share is None else share * options.backbone_rate for share in shares.values()]
+        self._optimiser = Optimiser(zip(self._trained, rates, strict=True), options.optimiser == "muon")
         self._precision = _precision(options.precision, self.device)
         # Only float16 needs its gradients scaled, but the scaler also skips a step that is not finite.
         self._scaler = torch.GradScaler(
             self.device.type, 2.0**10 if self._precision == torch.float16 else 1.0
         )
 
-    def _groups(self, backbone_rate: float) -> list[dict[str, Any]]:
-        groups = defaultdict(list)
-        for name, tensor in self.network.named_parameters():
-            if tensor.requires_grad:
-                share = self._objective.backbone_share(name)
-                groups[1.0 if share is None else share * backbone_rate, tensor.ndim > 1].append(tensor)
-        return [
-            {"params": tensors, "share": share, "weight_decay": _WEIGHT_DECAY * is_matrix}
-            for (share, is_matrix), tensors in groups.items()
-        ]
-
     def step(self, batch: Batch, rate: float, steps_done: int) -> dict[str, Tensor]:
         """Learn from one batch. The losses stay on the device, since reading them would stall it."""
-        for group in self._optimiser.param_groups:
-            group["lr"] = rate * group["share"]
-        # A frozen backbone needs no backward pass. Between steps it counts as trainable, so that it is saved.
+        # Frozen blocks need no backward pass. Between steps they count as trainable, so that they are saved.
         for tensor in self._frozen:
             tensor.requires_grad_(False)
-        with torch.autocast(self.device.type, self._precision, enabled=self._precision is not None):
+        with mixed_precision(self.device, self._precision):
             losses = self._model(batch.to(self.device))
         for tensor in self._frozen:
             tensor.requires_grad_(True)
         self._scaler.scale(torch.stack(list(losses.values())).sum()).backward()
-        self._scaler.unscale_(self._optimiser)
-        torch.nn.utils.clip_grad_norm_(self._trained, self._objective.max_gradient_norm)
-        self._scaler.step(self._optimiser)
-        self._scaler.update()
-        self._optimiser.zero_grad()
+        self._optimiser.step(rate, self._scaler, self._objective.max_gradient_norm)
         # The average reaches back over about a twentieth of the steps so far, and at most a thousand.
         get_ema_multi_avg_fn(min(steps_done / (steps_done + 20), 0.999))(self._averaged, self._trained, None)
         return {name: loss.detach() for name, loss in losses.items()}
@@ -88,7 +76,7 @@ class Learner:
     def save(self, path: Path, notes: Any) -> None:
         """Write a checkpoint, with any JSON value beside the tensors."""
         parts = {"network": self.network.own_weights(), "average": self.average.own_weights()}
-        parts |= {str(place): state for place, state in self._optimiser.state_dict()["state"].items()}
+        parts |= self._optimiser.state()
         tensors = {
             f"{part}/{name}": tensor for part, named in parts.items() for name, tensor in named.items()
         }
@@ -99,13 +87,11 @@ class Learner:
         parts: dict[str, dict[str, Tensor]] = defaultdict(dict)
         for key, tensor in read_weights(path).items():
             part, _, name = key.partition("/")
-            parts[part][name] = (
-                tensor.clone()
-            )  # The file is about to be replaced, so it must not stay mapped.
+            # The file is about to be replaced, so it must not stay mapped.
+            parts[part][name] = tensor.clone()
         self.network.load_state_dict(parts.pop("network"), strict=False)
         self.average.load_state_dict(parts.pop("average"), strict=False)
-        state = {int(place): named for place, named in parts.items()}
-        self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": state})
+        self._optimiser.restore(parts)
         with safe_open(path, "pt") as file:
             return json.loads(file.metadata()["notes"])
 
@@ -118,4 +104,6 @@ def _precision(name: str, device: torch.device) -> torch.dtype | None:
     """The type of mixed precision, or None for plain float32."""
     if name == "auto" and device.type == "cuda":
         return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+    if name == "auto" and device.type == "cpu" and has_bfloat16():
+        return torch.bfloat16
     return {"bfloat16": torch.bfloat16, "float16": torch.float16}.get(name)

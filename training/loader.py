@@ -19,7 +19,9 @@ from .options import Options
 from .samples import Sample, Sheet
 
 _POOL_BYTES = 200 << 20
+_POOL_PICTURES = 64
 _PREFETCH = 2
+_AIMED_SHARE = 0.5
 
 
 class Batch(NamedTuple):
@@ -97,24 +99,31 @@ class Batches(IterableDataset):
             self.options.real_share if self.corpus.real and self.corpus.synthetic else len(self.corpus.real)
         )
         rare = augment.RareObjects(self.corpus.rare_labels() if self.options.copy_paste else ())
+
+        def one(is_real: bool) -> Sample:
+            return self._augmented(next(real if is_real else synthetic), is_real, rare, chance)
+
         while True:
-            kinds = chance.random(self.options.batch_size) < real_share
-            samples = [
-                self._augmented(next(real if kind else synthetic), kind, rare, chance) for kind in kinds
-            ]
+            samples = []
+            for is_real in chance.random(self.options.batch_size) < real_share:
+                stacked = self.options.augment and chance.random() < self.options.stacked
+                samples.append(augment.stack(one(is_real), one(is_real), chance) if stacked else one(is_real))
             yield collate(samples, self.mask_size)
 
     def _views(self, examples: Iterator[Example], chance: np.random.Generator) -> Iterator[Sample]:
         """Each picture is decoded once for all its views, and a pool of them keeps a batch varied."""
         pool: list[Sheet] = []
         turns: list[int] = []
+        rarity = self.corpus.rarity()
         while True:
-            while len(pool) < self.options.batch_size and sum(s.pixels.nbytes for s in pool) < _POOL_BYTES:
+            while len(pool) < _POOL_PICTURES and sum(s.pixels.nbytes for s in pool) < _POOL_BYTES:
                 example = next(examples)
                 pool.append(Sheet.read(example, self.corpus.classes, self.size))
                 turns.append(example.views_per_epoch)
             place = chance.integers(len(pool))
-            yield pool[place].draw(self.options.layout, self.size, chance, self.options.augment)
+            sheet, shake = pool[place], self.options.augment
+            yaw = sheet.aim(rarity, chance) if shake and chance.random() < _AIMED_SHARE else None
+            yield sheet.draw(self.options.layout, self.size, chance, shake, yaw)
             turns[place] -= 1
             if not turns[place]:
                 del pool[place], turns[place]

@@ -34,8 +34,11 @@ class Options:
         None, int, "side of the views in pixels (default: the architecture's)", (56, 2048)
     )
     layout: Layout = _option("fast", str, "how panoramas are cut", choices=get_args(Layout))  # noqa: RUF009
-    epochs: int | None = _option(
-        None, int, f"passes over the data (default: {DEFAULT_EPOCHS}, or no limit with --minutes)", (1, 10**6)
+    epochs: float | None = _option(
+        None,
+        float,
+        f"passes over the data (default: {DEFAULT_EPOCHS}, or no limit with --minutes)",
+        (0.001, 10**6),
     )
     minutes: float | None = _option(None, float, "fit the whole schedule into this time", (0.001, 10**6))
     batch_size: int = _option(8, int, "views in a step, for each process", (1, 4096))
@@ -43,18 +46,27 @@ class Options:
         None, float, "the peak rate (default: 1e-4 from trained weights, more for a new head)", (1e-8, 0.1)
     )
     backbone_rate: float = _option(0.3, float, "the backbone's share of the rate; 0 freezes it", (0, 10))
+    frozen_blocks: int = _option(
+        0, int, "how many of DINOv2's twelve blocks, from the first, do not learn", (0, 12)
+    )
+    optimiser: str = _option("adamw", str, "what steps the hidden layers", choices=("adamw", "muon"))
     real_share: float = _option(0.5, float, "share of real views where there are both kinds", (0.001, 0.999))
     held_back: float = _option(0.15, float, "share for validation, and as much again for the test", (0, 0.4))
     augment: bool = _option(True, bool, "shake, flip, recolour, paste and erase")
     copy_paste: float = _option(
         0.2, float, "share of views that get an object of a rare class pasted in", (0, 1)
     )
+    stacked: float = _option(
+        0.0, float, "share of views made of the middle halves of two, which holds twice the objects", (0, 1)
+    )
     validate_every: int = _option(
         1, int, "epochs between validations; the last is always validated", (1, 10**6)
     )
     patience: int = _option(10, int, "stop after this many validations without a gain", (1, 10**6))
     seed: int = _option(0, int, "seed of the split, the order and the augmentation", (0, 2**32 - 1))
-    precision: str = _option("auto", str, "'auto' is mixed precision on a GPU", choices=PRECISIONS)
+    precision: str = _option(
+        "auto", str, "'auto' is mixed precision where that is faster", choices=PRECISIONS
+    )
     device: str | None = _option(None, str, "such as 'cpu' or 'cuda:1' (default: a GPU if there is one)")
     workers: int | None = _option(None, int, "processes that load data (default: the spare cores)", (0, 256))
     pause_after: float | None = _option(

@@ -46,7 +46,7 @@ def weather(image: np.ndarray, chance: np.random.Generator) -> np.ndarray:
 def degrade(image: np.ndarray, chance: np.random.Generator) -> np.ndarray:
     """What a small sensor and a small file do: low resolution, blur, noise and compression."""
     size = len(image)
-    small = math.ceil(size * chance.uniform(0.4, 0.9)) if chance.random() < 0.45 else size
+    small = math.ceil(size * chance.uniform(0.5, 0.9)) if chance.random() < 0.25 else size
     if small < size:
         image = cv2.resize(cv2.GaussianBlur(image, (3, 3), 0.35 * size / small), (small, small))
     elif chance.random() < 0.25:

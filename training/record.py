@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from ..core.dataset import read_json
 from ..core.errors import UserError
 from ..core.files import atomic
 from .corpus import Corpus
-from .options import flag
+from .options import Options, flag
 
 RUN = "run.json"
 
@@ -41,10 +42,11 @@ def recorded(folder: Path, options: dict[str, Any]) -> dict[str, Any] | None:
         raise UserError(f"{folder / RUN} was not written by `panosite train`. Name a new or empty folder.")
     if not any(folder.rglob("*.safetensors")):
         return None  # It failed before it saved anything, so other options lose nothing.
+    earlier = asdict(Options()) | record["options"]  # An option that is newer than the run had its default.
     for name, value in options.items():
-        if record["options"].get(name) != value:
+        if earlier.get(name) != value:
             raise UserError(
-                f"{folder} holds a run whose {flag(name)} was {record['options'].get(name)}, not {value}. "
+                f"{folder} holds a run whose {flag(name)} was {earlier.get(name)}, not {value}. "
                 f"Repeat its command to go on, or name a new folder and add --start {folder} to build on it."
             )
     return record

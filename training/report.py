@@ -1,5 +1,6 @@
 """A run's page: curves, scores by class, the confusion matrix and the worst images."""
 
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -39,8 +40,12 @@ def write_report(folder: Path, result: Result, corpus: Corpus, network: Network,
 
 
 def _curves(points: list[dict[str, float]], **titles: str) -> dict[str, list[tuple[float, float]]]:
-    names = [name for name in (points[0] if points else ()) if name != "epoch"]
-    return {titles.get(name, name): [(point["epoch"], point[name]) for point in points] for name in names}
+    curves = defaultdict(list)
+    for point in points:
+        for name in point:
+            if name != "epoch":
+                curves[titles.get(name, name)].append((point["epoch"], point[name]))
+    return dict(curves)
 
 
 def _tiles(example: Example, network: Network, layout: Layout) -> list[str]:

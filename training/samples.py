@@ -35,6 +35,7 @@ class Sheet:
     lens: AnyLens
     regions: Regions
     labels: np.ndarray
+    yaws: np.ndarray  # Of a pixel in each object of a whole panorama, in degrees
 
     @classmethod
     def read(cls, example: Example, classes: Sequence[str], size: int) -> "Sheet":
@@ -47,16 +48,31 @@ class Sheet:
         if width != picture.width:
             numbers = cv2.resize(regions.numbers, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
             regions, lens = replace(regions, numbers=numbers), replace(lens, width=width, height=height)
-        return cls(
-            pixels, lens, regions, np.array([classes.index(i.class_name) for i in picture.instances], int)
-        )
+        labels = np.array([classes.index(instance.class_name) for instance in picture.instances], int)
+        edges = [instance.mask.runs().cumsum() for instance in picture.instances]
+        columns = np.array([edge[(len(edge) - 1) // 4 * 2] // picture.height for edge in edges])
+        return cls(pixels, lens, regions, labels, 360 * (columns / picture.width - 0.5))
 
-    def draw(self, layout: str, size: int, chance: np.random.Generator, shake: bool = True) -> Sample:
-        """One of the layout's views, at any yaw. `shake` also varies its zoom, pitch and roll."""
+    def aim(self, rarity: np.ndarray, chance: np.random.Generator) -> float | None:
+        """A yaw from which one of the objects is in view, most often one of a rare class."""
+        if not len(self.labels) or not wraps(self.lens):
+            return None
+        weights = rarity[self.labels]
+        return chance.choice(self.yaws, p=weights / weights.sum()) + chance.uniform(-35, 35)
+
+    def draw(
+        self,
+        layout: str,
+        size: int,
+        chance: np.random.Generator,
+        shake: bool = True,
+        yaw: float | None = None,
+    ) -> Sample:
+        """One of the layout's views, at any yaw by default. `shake` varies its zoom, pitch and roll."""
         views = layout_views(layout, self.lens)
         view = views[chance.integers(len(views))]
         if isinstance(view, Glance):
-            view = replace(view, yaw=chance.uniform(0, 360))
+            view = replace(view, yaw=chance.uniform(0, 360) if yaw is None else yaw)
             return self.glance(
                 *(_shaken_glance(view, size, chance) if shake else (view.lens(size), view.rotation))
             )

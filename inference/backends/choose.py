@@ -13,9 +13,10 @@ from ..detector import Detections, Detector
 from ..detectors import load_detector
 from ..detectors.card import read_card
 from ..detectors.loading import best_device
+from ..detectors.precision import has_bfloat16
 from ..options import Backend
 from .exported import OpenVinoDetector, export, export_folder, has_openvino, proof_file
-from .half import HalfDetector, has_bfloat16
+from .half import HalfDetector
 from .parity import CLEAR, FAINT, disagreement
 
 VIEWS_WORTH_AN_EXPORT = 60

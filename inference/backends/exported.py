@@ -23,7 +23,7 @@ from .. import detectors
 from ..detector import Detections
 from ..detectors.card import CARD, WEIGHTS, ModelCard, model_folder
 from ..detectors.network import Network
-from .half import has_bfloat16
+from ..detectors.precision import has_bfloat16
 
 _KEPT_EXPORTS = 4
 _GRAPH = "network.xml"

@@ -57,8 +57,8 @@ class ModelCard:
         names = {name for name in self.classes if isinstance(name, str)}
         if not 0 < len(names) == len(self.classes) <= MAX_CLASSES:
             raise ValueError(f"There must be from 1 to {MAX_CLASSES} class names, all different.")
-        if not 0 <= self.threshold <= 1:
-            raise ValueError("The threshold must be from 0 to 1.")
+        if not (isinstance(self.threshold, int | float) and 0 <= self.threshold <= 1):
+            raise ValueError("The threshold must be a number from 0 to 1, with no quotes.")
 
 
 def model_folder(folder: Path | str | None) -> Path:
@@ -85,7 +85,7 @@ def read_card(folder: Path | str | None = None) -> ModelCard:
         card.check()
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise UserError(
-            f"{folder / CARD} is not a valid model card ({error}). Restore it from a copy."
+            f"{folder / CARD} is not a valid model card ({error}). Mend it, or restore it from a copy."
         ) from error
     return card
 

@@ -166,14 +166,17 @@ class RFDETRSeg(Network):
             mixed = block.dwconv(image).permute(0, 2, 3, 1)
             change = block.act(block.pwconv1(_normalised(mixed, block.norm))).permute(0, 3, 1, 2)
             image = image.to(change.dtype) + change
-        return head.spatial_features_proj(image).permute(0, 2, 3, 1)
+        return image.permute(0, 2, 3, 1)
 
     def masks(self, queries: Tensor, mask_features: Tensor) -> Tensor:
         """Logits (N, Q, side, side) for queries (N, Q, 256)."""
         head = self.model.segmentation_head
         vectors = head.query_features_proj(head.query_features_block(queries))
-        logits = vectors @ mask_features.flatten(1, 2).transpose(1, 2)
-        return (logits + head.bias.to(logits.dtype)).unflatten(-1, (self.mask_size, self.mask_size))
+        # The features' last layer is linear, so it is applied to the few queries instead of to every cell.
+        last = head.spatial_features_proj
+        logits = mask_features.flatten(1, 2) @ (vectors @ last.weight.flatten(1)).mT
+        bias = vectors @ last.bias[:, None] + head.bias
+        return (logits.mT + bias.to(logits.dtype)).unflatten(-1, (self.mask_size, self.mask_size))
 
 
 def _normalised(image: Tensor, norm: nn.LayerNorm) -> Tensor:

@@ -73,7 +73,7 @@ class TestAnAdaptedFolder:
             ({"size": 14 * 10**6}, "up to 2048"),
             ({"architecture": "rfdetr-seg-smal"}, "Did you mean 'rfdetr-seg-small'"),
             ({"backbone": "someone/else"}, "backbone must be"),
-            ({"threshold": "high"}, "not a valid model card"),
+            ({"threshold": "0.4"}, "a number from 0 to 1, with no quotes"),
             ({"format_version": 2}, "Upgrade"),
         ],
     )

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import time
 import tracemalloc
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ import torch
 from toy_sites import toy_dataset
 
 from panosite.cli.main import main
+from panosite.core.errors import UserError
 from panosite.inference.detectors.card import DINOV2, WEIGHTS, ModelCard
 from panosite.inference.detectors.loading import build_network
 from panosite.inference.detectors.network import Network
@@ -18,6 +20,7 @@ from panosite.training import fit, validate
 from panosite.training.corpus import read_corpus
 from panosite.training.learner import Learner
 from panosite.training.outcome import Outcome
+from panosite.training.record import RUN, recorded
 from panosite.training.validate import score
 
 TINY = ["--start", "dinov2", "--size", "56", "--batch-size", "2"]
@@ -57,21 +60,8 @@ def saved_bias(folder):
 def test_a_run_stops_early_and_keeps_the_model_that_was_best_on_panoramas(tmp_path, validations):
     both = toy_dataset(tmp_path / "flat", 4), toy_dataset(tmp_path / "round", 4, panorama=True)
     seen = validations(0.2, 0.5, 0.4)
-    assert (
-        run(
-            tmp_path / "out",
-            both[0],
-            "--real",
-            both[1],
-            "--held-back",
-            0.4,
-            "--batch-size",
-            10,
-            "--patience",
-            1,
-        )
-        == 0
-    )
+    words = ["--real", both[1], "--held-back", 0.4, "--batch-size", 10, "--patience", 1]
+    assert run(tmp_path / "out", both[0], *words) == 0
     validation = read_corpus(both, [], 0.4, 0).validation
     assert {example.is_panorama for example in validation} == {True, False}
     assert all(example.is_panorama for _, examples in seen for example in examples)
@@ -103,7 +93,7 @@ def test_a_sweep_keeps_its_winner_and_reports_the_gain_over_real_data(
     assert "0.0001 (chosen)" in browser_page.inner_text("#sweep")
     assert "gain" in browser_page.inner_text("#classes")
     assert "<b>x" in browser_page.inner_text("#confusion")
-    assert browser_page.locator("#losses polyline").count() == 3
+    assert browser_page.locator("#losses polyline").count() == 4
     assert browser_page.locator("#worst img").count() == 2
     assert run(out, data, *words) == 0
     assert capsys.readouterr().out == table
@@ -120,7 +110,7 @@ def test_a_run_goes_on_after_a_crash_and_a_pause_but_only_as_itself(
     assert torch.equal(saved_bias(out), before["average/model.class_embed.bias"])
     assert run(out, data, "--epochs", 4) == run(out, toy_dataset(tmp_path / "other", 4), *words) == 1
     refusals = capsys.readouterr().err
-    assert "--epochs was 3, not 4" in refusals
+    assert "--epochs was 3.0, not 4.0" in refusals
     assert "other data" in refusals
 
     def check_state(learner, *arguments):
@@ -136,6 +126,26 @@ def test_a_run_goes_on_after_a_crash_and_a_pause_but_only_as_itself(
     assert run(out, data, *words) == 0
     assert [point["epoch"] for point in Outcome.read(out).history.losses] == [1, 2, 3]
     assert not (out / fit.CHECKPOINT).exists()
+
+
+def test_a_killed_run_goes_on_from_its_checkpoint(tmp_path, data, capsys):
+    words = ["--real", str(data), *TINY, "--epochs", "4", "--optimiser", "muon"]
+    with subprocess.Popen([sys.executable, "-m", "panosite", "train", tmp_path, *words]) as process:
+        while not (tmp_path / fit.CHECKPOINT).exists() and process.poll() is None:
+            time.sleep(0.01)
+        process.kill()
+    assert main(["train", str(tmp_path), *words]) == 0
+    assert "Going on from step" in capsys.readouterr().err
+    assert [point["epoch"] for point in Outcome.read(tmp_path).history.losses] == [1, 2, 3, 4]
+
+
+def test_a_run_recorded_before_an_option_existed_had_its_default(tmp_path):
+    record = {"options": {"seed": 3}, "start": "dinov2", "data": {}}
+    (tmp_path / RUN).write_text(json.dumps(record))
+    (tmp_path / WEIGHTS).touch()
+    assert recorded(tmp_path, {"seed": 3, "optimiser": "adamw"}) == record
+    with pytest.raises(UserError, match="--optimiser was adamw, not muon"):
+        recorded(tmp_path, {"seed": 3, "optimiser": "muon"})
 
 
 def test_two_processes_share_an_epoch(tmp_path, data):
@@ -204,7 +214,7 @@ def test_the_threshold_parts_hits_from_false_alarms_given_enough_objects(
     ("words", "message"),
     [
         (["--arch", "mask2formr"], "Did you mean 'mask2former'"),
-        (["--epochs", 0], "--epochs must be from 1"),
+        (["--epochs", 0], "--epochs must be from 0.001"),
         (["--learning-rate", "nan"], "--learning-rate must be"),
         (["--sweep", 1e-4, 5], "must be from"),
         (["--sweep", 1e-4, 1e-5, "--held-back", 0], "no validation images"),

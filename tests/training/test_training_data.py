@@ -79,8 +79,17 @@ def test_drawn_views_differ_and_their_masks_lie_on_their_objects(tmp_path, looks
         assert (sample.masks[sample.labels == label].any(0) != painted(sample, label)).mean() < 0.03
 
 
+@pytest.mark.parametrize("label", range(2))
+def test_an_aimed_view_shows_an_object_of_the_rare_class(tmp_path, label):
+    corpus = read_corpus([toy_dataset(tmp_path, 1, size=128, panorama=True)], [], 0, 0)
+    sheet, chance = Sheet.read(corpus.real[0], corpus.classes, 56), np.random.default_rng(0)
+    for _ in range(10):
+        yaw = sheet.aim(np.eye(2)[label], chance)
+        assert sheet.draw("fast", 56, chance, shake=False, yaw=yaw).labels.tolist() == [label]
+
+
 @pytest.mark.parametrize("seed", range(8))
-def test_masks_follow_flipping_pasting_and_erasing(seed):
+def test_masks_follow_flipping_pasting_erasing_and_stacking(seed):
     chance, rare = np.random.default_rng(seed), augment.RareObjects([0])
     rare.collect(toy_sample(1))
     pasted = rare.paste(toy_sample(), chance)
@@ -88,7 +97,9 @@ def test_masks_follow_flipping_pasting_and_erasing(seed):
     assert pasted.masks.sum(0).max() == 1
     erased = augment.erase(pasted, chance)
     assert (erased.image != pasted.image).any()
-    for sample, label in itertools.product((pasted, erased, augment.flip(erased)), range(2)):
+    stacked = augment.stack(toy_sample(1), erased, chance)
+    assert stacked.labels.tolist() == [0, 1, 0, 1, 0]
+    for sample, label in itertools.product((pasted, erased, augment.flip(erased), stacked), range(2)):
         assert (sample.masks[sample.labels == label].any(0) == painted(sample, label)).all()
 
 

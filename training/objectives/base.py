@@ -1,9 +1,17 @@
 """What the training loop needs of an architecture."""
 
+import re
+
 from torch import Tensor, nn
 
 from ...inference.detectors.network import Network
 from ..loader import Batch
+
+
+def block_of(name: str) -> int:
+    """The block of DINOv2, from 0 to 11, that holds a backbone's tensor: -1 before them and 11 after."""
+    block = re.search(r"\.layer\.(\d+)", name)
+    return int(block[1]) if block else -1 if "embeddings" in name else 11
 
 
 class Objective(nn.Module):
