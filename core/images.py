@@ -46,6 +46,8 @@ def read_image(path: Path | str) -> np.ndarray:
             # Pillow's own conversion clips deep grey at 255, which turns the picture white.
             grey = np.asarray(image, np.float32) * (255 if image.mode == "F" else 1 / 257)
             return np.repeat(grey.round().clip(0, 255).astype(np.uint8)[..., None], 3, axis=2)
+        if image.mode == "RGB":  # Converting would only copy it, for a quarter of the time.
+            return np.array(image)
         return np.array((image.convert("RGBA") if image.mode == "P" else image).convert("RGB"))
 
 

@@ -9,8 +9,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tqdm import tqdm
-
 from ...core.dataset import Picture, read_dataset, write_dataset
 from ...core.errors import UserError
 from ...core.files import claim_folder
@@ -21,7 +19,7 @@ from .captures import infer_captures
 from .class_names import read_mapping, rename_classes
 from .formats import read_export
 from .labels import Notes
-from .pictures import Originals, find_pictures, read_picture
+from .pictures import Originals, find_pictures, read_pictures
 from .source import Source
 
 _PROBLEMS_SHOWN = 5
@@ -82,15 +80,9 @@ def import_labels(
                     "or give --boxes to fill each box as a rectangle."
                 )
             names, listed = rename_classes(export.classes, mapping, notes)
-            located, problems = find_pictures(export.images, opened, notes)
-            files, pictures = [], []
-            for image, file, file_name in tqdm(located, "Checking", unit="image", disable=None, leave=False):
-                try:
-                    known = originals.record_of(image, file_name, notes)
-                    pictures.append(read_picture(image, file, file_name, known, projection, names, notes))
-                    files.append(file)
-                except UserError as error:
-                    problems.append(str(error))
+            located, unfound = find_pictures(export.images, opened, notes)
+            sound, unread = read_pictures(located, originals, projection, names, notes)
+            files, pictures, problems = list(sound), list(sound.values()), unfound + unread
             if problems and not (skip_broken and pictures):
                 raise UserError(_summary(problems, bool(pictures)))
         pictures = infer_captures(

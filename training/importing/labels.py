@@ -56,6 +56,10 @@ class Notes:
     def add(self, event: str, example: object) -> None:
         self._examples[event].append(str(example))
 
+    def extend(self, other: "Notes") -> None:
+        for event, examples in other._examples.items():
+            self._examples[event] += examples
+
     def lines(self) -> list[str]:
         lines = []
         for event, examples in self._examples.items():

@@ -1,8 +1,12 @@
 """Each labelled image joined to its picture: found, named, decoded and checked against its masks."""
 
+import os
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+
+from tqdm import tqdm
 
 from ...core.coverage import wraps
 from ...core.dataset import Picture, blamed_on, picture_of_record
@@ -18,6 +22,7 @@ from .source import Source
 _READ_FIELDS = ("file_name", "width", "height", "projection", "instances")
 _KEPT_KEYS = ("split", "capture", "frame", "coverage")
 _LAYOUT_FOLDERS = ("images", "default")
+_MOST_THREADS = 4  # Each holds a decoded picture.
 
 Located = tuple[LabelledImage, Path, str]
 
@@ -86,7 +91,44 @@ class Originals:
             return picture_of_record(dict(image.record))
 
 
-def read_picture(
+def read_pictures(
+    located: Sequence[Located],
+    originals: Originals,
+    projection: Projection | None,
+    names: Mapping[str, str | None],
+    notes: Notes,
+) -> tuple[dict[Path, Picture], list[str]]:
+    """The sound pictures by their files, and what is wrong with the others."""
+
+    def attempt(item: Located) -> tuple[Picture | str, Notes]:
+        (image, file, file_name), own = (
+            item,
+            Notes(),
+        )  # Its own, so that the report's order is always the same.
+        try:
+            known = originals.record_of(image, file_name, own)
+            return _read_picture(image, file, file_name, known, projection, names, own), own
+        except UserError as error:
+            return str(error), own
+
+    pictures, problems = {}, []
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
+        attempts = tqdm(
+            threads.map(attempt, located), "Checking", len(located), False, unit="image", disable=None
+        )
+        try:
+            for (_, file, _), (outcome, own) in zip(located, attempts, strict=True):
+                notes.extend(own)
+                if isinstance(outcome, str):
+                    problems.append(outcome)
+                else:
+                    pictures[file] = outcome
+        finally:
+            threads.shutdown(cancel_futures=True)  # Or Ctrl-C would wait for every picture.
+    return pictures, problems
+
+
+def _read_picture(
     image: LabelledImage,
     file: Path,
     file_name: str,
