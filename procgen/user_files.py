@@ -14,7 +14,9 @@ def find_files(paths: tuple[str, ...], suffixes: tuple[str, ...], setting: str) 
         if not path.exists():
             raise UserError(f"{setting} names {path}, which does not exist. Mend the path.")
         inside = sorted(path.rglob("*"), key=Path.as_posix) if path.is_dir() else [path]
-        files = [str(file) for file in inside if file.suffix.lower() in suffixes and file.name[0] != "."]
+        named = (file for file in inside if file.suffix.lower() in suffixes and file.name[0] != ".")
+        # A download such as "oak.blend.zip" unpacks into a folder that is named like a file.
+        files = [str(file) for file in named if file.is_file()]
         if not files:
             raise UserError(f"{setting} names {path}, which has no {' or '.join(suffixes)} file. Add one.")
         found += files

@@ -1,4 +1,5 @@
 import shutil
+import sys
 from collections import Counter
 
 import numpy as np
@@ -136,3 +137,9 @@ def test_shards_take_every_scene_once(scenes, shards):
 )
 def test_cores_and_gpus_are_shared_out(cores, gpus, workers, shares):
     assert share_out(cores, gpus, workers) == shares
+
+
+def test_a_missing_dask_is_named_before_anything_is_written(tmp_path, capsys, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    assert main(["generate", str(tmp_path / "out"), "--scheduler", "tcp://127.0.0.1:0"]) == 1
+    assert "[cluster]" in capsys.readouterr().err and not (tmp_path / "out").exists()
