@@ -8,6 +8,7 @@ Both videos are one rendered walk, played forwards and backwards for as long as 
 import argparse
 import itertools
 import json
+import math
 import sys
 import tempfile
 import time
@@ -19,12 +20,14 @@ import psutil
 from panosite.core.dataset import read_dataset
 from panosite.core.images import read_image
 from panosite.core.video import write_video
+from panosite.inference.backends.choose import VIEWS_WORTH_AN_EXPORT
+from panosite.inference.views import LAYOUTS
 
 
-def run_segment(video: Path, model: Path | None) -> dict[str, int]:
+def run_segment(video: Path, options: list[str]) -> dict[str, int]:
     command = [sys.executable, "-m", "panosite", "segment", str(video), str(video.with_suffix(""))]
     started, peak = time.perf_counter(), 0
-    process = psutil.Popen(command + (["--model", str(model)] if model else []), stdout=sys.stderr)
+    process = psutil.Popen(command + options, stdout=sys.stderr)
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
             peak = max(peak, process.memory_info().rss)
@@ -43,7 +46,12 @@ def main() -> None:
     parser.add_argument("--dataset", type=Path, help="a rendered walk to use instead of rendering one")
     parser.add_argument("--size", type=int, default=640, help="height at which the walk is rendered")
     parser.add_argument("--seconds", type=int, default=60, help="length of the short video")
+    parser.add_argument(
+        "--layout", default="fast", help="`panorama` has one view, and takes a third of the time"
+    )
     arguments = parser.parse_args()
+    options = ["--layout", arguments.layout]
+    options += ["--model", str(arguments.model)] if arguments.model else []
 
     with tempfile.TemporaryDirectory() as scratch:
         if arguments.dataset is None:
@@ -56,11 +64,16 @@ def main() -> None:
         files = [dataset.path(p) for p in dataset.pictures if p.sequence == dataset.pictures[0].sequence]
         results = {}
         # The first run may export the model, which would hide any growth under its own peak.
-        for name, seconds in (("first", 15), ("short", arguments.seconds), ("long", 10 * arguments.seconds)):
+        first = math.ceil(VIEWS_WORTH_AN_EXPORT / len(LAYOUTS[arguments.layout]))
+        for name, seconds in (
+            ("first", first),
+            ("short", arguments.seconds),
+            ("long", 10 * arguments.seconds),
+        ):
             video = Path(scratch, f"{name}.mp4")
             there_and_back = itertools.cycle(files + files[-2:0:-1])
             write_video(video, map(read_image, itertools.islice(there_and_back, seconds)), 1)
-            results[name] = {"frames": seconds, **run_segment(video, arguments.model)}
+            results[name] = {"frames": seconds, **run_segment(video, options)}
     print(
         json.dumps({**results, "growth": round(results["long"]["peak_mb"] / results["short"]["peak_mb"], 3)})
     )

@@ -30,6 +30,7 @@ from panosite.inference.options import Options
 from panosite.inference.segment import segment
 from panosite.inference.stitching.published import Fragment, merge_touching
 from panosite.inference.streaming import load_segmenter, segment_frames
+from panosite.inference.walks import Walks
 from panosite.stats.scores import score_pictures
 
 WIDTH, HEIGHT = 2880, 1440
@@ -103,11 +104,18 @@ def main() -> None:
         truth = [at_full_size(picture) for picture in pictures]
 
         options = Options(arguments.model, threshold=arguments.threshold)
-        segmenter = load_segmenter(open_footage(video), options, print)
+        footage = open_footage(video)
+        segmenter = load_segmenter(footage, options, print)
         classes = segmenter.detector.classes
 
+        # As `segment` does for the tracker's sake, weaker objects are stitched too. They are not scored.
+        segmenter = replace(segmenter, threshold=Walks(footage, options, arguments.threshold).faintest)
+
         def ours(frames: Iterable[Frame]) -> Iterator[Picture]:
-            return (result.frame.picture(result.instances) for result in segment_frames(frames, segmenter))
+            for result in segment_frames(frames, segmenter):
+                yield result.frame.picture(
+                    i for i in result.instances if (i.score or 0) >= arguments.threshold
+                )
 
         seconds, quality = timed(ours, video, scratch / "ours", truth, classes)
         started = time.perf_counter()

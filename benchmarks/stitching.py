@@ -6,6 +6,7 @@ With a ready dataset it needs neither Blender nor a video library, and uses a GP
 """
 
 import argparse
+import io
 import json
 import math
 import tempfile
@@ -17,6 +18,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image
 from tqdm import tqdm
 
 from panosite.core.dataset import Dataset, Instance, Picture, read_dataset
@@ -24,8 +26,9 @@ from panosite.core.images import read_image
 from panosite.core.masks import Mask
 from panosite.core.sphere import Lens
 from panosite.inference.backends.choose import fastest_detector
-from panosite.inference.detector import Detections
+from panosite.inference.detector import Detections, Detector
 from panosite.inference.options import Layout, Stitch
+from panosite.inference.rolling import rolled
 from panosite.inference.segmenter import Segmenter
 from panosite.inference.views import Glance, View
 from panosite.stats.scores import Scorer
@@ -52,10 +55,22 @@ def render(folder: Path, seed: int, scenes: int, size: int) -> Dataset:
     return read_dataset(folder)
 
 
-def rolled(picture: Picture, pixels: np.ndarray, degrees: float) -> tuple[Picture, np.ndarray]:
-    shift = round(degrees / 360 * picture.width)
-    instances = (replace(i, mask=Mask.of(np.roll(i.mask.bitmap(), shift, axis=1))) for i in picture.instances)
-    return replace(picture, instances=tuple(instances)), np.roll(pixels, shift, axis=1)
+def turned(picture: Picture, columns: int) -> Picture:
+    return replace(picture, instances=tuple(rolled(instance, columns) for instance in picture.instances))
+
+
+class Remembering:
+    """A detector that is run only on the views that it has not just seen, pixel for pixel."""
+
+    def __init__(self, detector: Detector) -> None:
+        self._detector, self.classes, self.size = detector, detector.classes, detector.size
+        self._seen: dict[bytes, Detections] = {}
+
+    def detect(self, views: np.ndarray, threshold: float) -> list[Detections]:
+        keys = [view.tobytes() for view in views]
+        if new := [k for k, key in enumerate(keys) if key not in self._seen]:
+            self._seen |= zip([keys[k] for k in new], self._detector.detect(views[new], LOWEST), strict=True)
+        return [self._seen[key].at_least(threshold) for key in keys]
 
 
 def truth_in_views(
@@ -88,41 +103,50 @@ def as_picture(
     return Picture("view", size, size, "perspective", tuple(instances))
 
 
-def trials(picture: Picture, pixels: np.ndarray, model: Segmenter, yaws: Sequence[float]) -> Iterator[tuple]:
+def trials(
+    picture: Picture, pixels: np.ndarray, detector: Detector, yaws: Sequence[float], jpeg: int | None
+) -> Iterator[tuple]:
     """(method, column, threshold), the prediction and the truth, for every cell of the table."""
     lens, classes, size = (
         Lens("equirectangular", picture.width, picture.height),
-        model.detector.classes,
-        model.detector.size,
+        detector.classes,
+        detector.size,
     )
     for yaw in (0, *yaws):
-        true, image = rolled(picture, pixels, yaw) if yaw else (picture, pixels)
-        by_view: dict[View, Detections] = {}
+        columns = round(yaw / 360 * picture.width)
+        true, image = turned(picture, columns), np.roll(pixels, columns, axis=1)
+        if yaw and jpeg:
+            Image.fromarray(image).save(saved := io.BytesIO(), "JPEG", quality=jpeg)
+            image = np.asarray(Image.open(saved))
         for name in ROLLED if yaw else METHODS:
             layout, stitch, thresholds = METHODS[name]
-            segmenter = replace(model, layout=layout, stitch=stitch)
-            views = segmenter.views(lens)
-            if new := [k for k, view in enumerate(views) if view not in by_view]:
-                detected = segmenter.detect(segmenter.cut(image, lens)[new])
-                by_view |= {views[k]: detections for k, detections in zip(new, detected, strict=True)}
-            found = [by_view[view] for view in views]
+            segmenter = Segmenter(detector, layout, LOWEST, stitch)
+            cut, views = segmenter.cut(image, lens), segmenter.views(lens)
+            found = segmenter.detect(cut.views)
             for threshold in thresholds:
-                instances = replace(segmenter, threshold=threshold).join(found, lens)
+                instances = replace(segmenter, threshold=threshold).join(found, lens, cut.roll)
                 yield (name, yaw, threshold), replace(true, instances=instances), true
             if yaw or layout == "panorama":
                 continue
-            truths = truth_in_views(true, lens, views, classes, size)
-            yield (name, "truth", LOWEST), replace(true, instances=segmenter.join(truths, lens)), true
+            truths = truth_in_views(turned(true, cut.roll), lens, views, classes, size)
+            yield (
+                (name, "truth", LOWEST),
+                replace(true, instances=segmenter.join(truths, lens, cut.roll)),
+                true,
+            )
             for view, detections, truth in zip(views, found, truths, strict=True):
                 assert isinstance(view, Glance)
                 in_view = as_picture(truth, classes, size, SLIVER * view.lens(size).focal ** 2)
                 yield (name, "views", LOWEST), as_picture(detections, classes, size), in_view
 
 
-def table(dataset: Dataset, model: Segmenter, yaws: Sequence[float], most: int | None) -> dict[str, dict]:
+def table(
+    dataset: Dataset, detector: Detector, yaws: Sequence[float], most: int | None, jpeg: int | None
+) -> dict[str, dict]:
     scorers: dict[tuple, Scorer] = defaultdict(Scorer)
     for picture in tqdm(dataset.pictures[:most], unit="panorama", disable=None):
-        for key, predicted, true in trials(picture, read_image(dataset.path(picture)), model, yaws):
+        pixels = read_image(dataset.path(picture))
+        for key, predicted, true in trials(picture, pixels, Remembering(detector), yaws, jpeg):
             scorers[key].add(predicted, true)
     scores = {key: scorer.result(resamples=0).map50 for key, scorer in scorers.items()}
     rows = {}
@@ -153,17 +177,20 @@ def main() -> None:
     parser.add_argument(
         "--rolls", type=int, default=2, help="random yaws by which each panorama is also rolled"
     )
+    parser.add_argument(
+        "--jpeg", type=int, metavar="QUALITY", help="save each rolled panorama again, as a JPEG"
+    )
     arguments = parser.parse_args()
 
     started = time.perf_counter()
     yaws = np.random.default_rng(arguments.seed).uniform(1, 359, arguments.rolls).round().tolist()
-    model = Segmenter(fastest_detector(arguments.model), threshold=LOWEST)
+    detector = fastest_detector(arguments.model)
     with tempfile.TemporaryDirectory() as scratch:
         if arguments.dataset:
             dataset = read_dataset(arguments.dataset)
         else:
             dataset = render(Path(scratch), arguments.seed, arguments.scenes, arguments.size)
-        rows = table(dataset, model, yaws, arguments.most)
+        rows = table(dataset, detector, yaws, arguments.most, arguments.jpeg)
 
     columns = list(rows["published"])
     print("| Mask mAP50 | " + " | ".join(column.replace("_", " ") for column in columns) + " |")

@@ -3,7 +3,7 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +15,21 @@ from ..core.files import claim_folder
 from ..core.footage import PROGRESS, Footage, Frame, Note, print_note
 from ..core.images import copy_upright, write_image
 from .backends.exported import model_digest
-from .detectors.card import read_card
 from .journal import Journal, open_journal
 from .options import Options
 from .overlays import write_overlay_images, write_overlay_video
 from .report.write import write_report
 from .sam.choices import DEFAULT_SAM
 from .segmenter import Segmenter
-from .streaming import Adjust, Result, load_segmenter, open_source, segment_frames, with_refining
+from .streaming import (
+    Adjust,
+    Result,
+    load_segmenter,
+    open_source,
+    segment_frames,
+    threshold_of,
+    with_refining,
+)
 from .walks import Walks
 
 
@@ -54,12 +61,12 @@ def segment(
         note(text)
 
     footage = open_source(source, options, remember)
-    read_card(options.model)
-    walks, frames = Walks(footage, options), _readable_frames(footage)
+    walks, frames = Walks(footage, options, threshold_of(options)), _readable_frames(footage)
     claim_folder(out, resumable_by=PROGRESS)
     steps = with_refining(options, adjust)
     segmenter = load_segmenter(footage, options, note)
     classes, settings = segmenter.detector.classes, run_settings(segmenter, options, adjust)
+    segmenter = replace(segmenter, threshold=walks.faintest)
 
     with open_journal(out, settings, note) as journal:
         seconds = None
@@ -105,6 +112,7 @@ def run_settings(segmenter: Segmenter, options: Options, adjust: Adjust | None) 
         "threshold": segmenter.threshold,
         "stitch": segmenter.stitch,
         "walk": options.walk,
+        "tracker": options.tracker,
         "layout": segmenter.layout,
         "projection": options.projection or "automatic",
         "sam": Path(options.sam or DEFAULT_SAM).name if options.refine else "none",

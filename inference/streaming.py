@@ -37,7 +37,7 @@ def stream(
     """
     options = Options(**keywords)
     footage = open_source(source, options, note)
-    walks = Walks(footage, options)
+    walks = Walks(footage, options, threshold_of(options))
     segmenter = load_segmenter(footage, options, note)
     results = segment_frames(footage.frames(skip_unreadable=True), segmenter, with_refining(options, adjust))
     return (Result(result.frame, walks.follow(result.frame, result.instances)) for result in results)
@@ -57,12 +57,17 @@ def choose_layout(footage: Footage, options: Options) -> Layout:
     return "fast" if footage.walks else "thorough"
 
 
+def threshold_of(options: Options) -> float:
+    """Reads the model's card either way, so that a broken model folder is refused before any work."""
+    card = read_card(options.model)
+    return card.threshold if options.threshold is None else options.threshold
+
+
 def load_segmenter(footage: Footage, options: Options, note: Note) -> Segmenter:
     layout = choose_layout(footage, options)
     views = footage.count and footage.count * len(LAYOUTS[layout])
-    threshold = read_card(options.model).threshold if options.threshold is None else options.threshold
     detector = fastest_detector(options.model, options.backend, options.device, views, note)
-    return Segmenter(detector, layout, threshold, options.stitch)
+    return Segmenter(detector, layout, threshold_of(options), options.stitch)
 
 
 def with_refining(options: Options, adjust: Adjust | None = None) -> Adjust | None:
@@ -85,9 +90,9 @@ def segment_frames(
     frames: Iterable[Frame], segmenter: Segmenter, adjust: Adjust | None = None
 ) -> Iterator[Result]:
     """Decoding, the model and stitching each work on a frame of their own, so the model never waits."""
-    cut = _ahead((frame, segmenter.cut(frame.pixels, frame.lens)) for frame in frames)
-    for frame, detections in _ahead((frame, segmenter.detect(views)) for frame, views in cut):
-        instances = segmenter.join(detections, frame.lens)
+    cuts = _ahead((frame, segmenter.cut(frame.pixels, frame.lens)) for frame in frames)
+    for frame, roll, detections in _ahead((frame, c.roll, segmenter.detect(c.views)) for frame, c in cuts):
+        instances = segmenter.join(detections, frame.lens, roll)
         yield Result(frame, tuple(adjust(frame, instances)) if adjust else instances)
 
 

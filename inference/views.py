@@ -89,8 +89,8 @@ def cube(yaw: float = 0.0) -> tuple[Glance, ...]:
 
 
 LAYOUTS: dict[str, tuple[View, ...]] = {
-    "fast": ring(6, 105),
-    "thorough": (*ring(12), Glance(0, 90), Glance(0, -90)),
+    "fast": ring(6),
+    "thorough": (*ring(6, 105), *ring(10, 60, first_yaw=15), Glance(0, 90), Glance(0, -90)),
     "cube": cube(),
     "cubes": (*cube(0), *cube(30), *cube(60)),
     "panorama": (Crop(),),

@@ -2,18 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from ..core.dataset import Instance, Picture
 from ..core.footage import Footage, Frame
 from .options import Options
 from .tracking.choose import make_tracker
+from .tracking.sightings import score_of
 from .tracking.survey import Survey
 
 
 class Walks:
     """Call `follow` on every frame in order, then `finish`, and then `revised`."""
 
-    def __init__(self, footage: Footage, options: Options) -> None:
+    def __init__(self, footage: Footage, options: Options, threshold: float) -> None:
+        self._threshold = threshold
         self._names = footage.walks
         self._kind = options.tracker
         self._height = options.camera_height
@@ -21,13 +24,20 @@ class Walks:
         self._surveys: dict[str, Survey] = {}
         self._tracker = make_tracker(self._kind, "equirectangular", self._height)  # Refuses a bad height now.
 
+    @property
+    def faintest(self) -> float:
+        """The lowest score worth stitching. It reaches the threshold if another frame sees the object well."""
+        return self._threshold / 2 if self._names and self._kind == "sphere" else self._threshold
+
     def follow(self, frame: Frame, instances: tuple[Instance, ...]) -> tuple[Instance, ...]:
         if frame.sequence not in self._names or frame.time is None:
             return instances
         if frame.sequence != self._walking:
             self._end_walk()
             self._walking = frame.sequence
-            self._tracker = make_tracker(self._kind, frame.projection, self._height, frame.coverage)
+            self._tracker = make_tracker(
+                self._kind, frame.projection, self._height, frame.coverage, self._threshold
+            )
         return self._tracker.update(frame.pixels, frame.time, instances)
 
     def finish(self) -> list[str]:
@@ -43,10 +53,14 @@ class Walks:
         places: Counter[str] = Counter()
         for picture in pictures:
             if picture.sequence in self._surveys:
-                yield self._surveys[picture.sequence].revise(places[picture.sequence], picture)
+                final = self._surveys[picture.sequence].revise(places[picture.sequence], picture)
                 places[picture.sequence] += 1
             else:
-                yield picture
+                final = picture
+            yield replace(final, instances=self._reported(final.instances))
+
+    def _reported(self, instances: tuple[Instance, ...]) -> tuple[Instance, ...]:
+        return tuple(instance for instance in instances if score_of(instance) >= self._threshold)
 
     def _end_walk(self) -> None:
         if self._walking is not None:

@@ -12,9 +12,8 @@ from ..views import View
 CELLS = 1024 * 512
 """Some three times finer than a model's mask logits. A finer grid costs time and gains nothing."""
 
-_FRINGE = (
-    0.02  # Masks are drawn on past a view's border by this share, so that views that only touch overlap.
-)
+_FRINGE = 0.02
+"""Masks are drawn on past a view's border by this share, so that views that only touch overlap."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class Grid:
     lens: AnyLens
     footprints: tuple[Footprint, ...]
     seen: np.ndarray  # float32 (cells, views): 1 where the view or its fringe covers the cell
-    trust: np.ndarray  # float32 (cells, views)
+    detail: np.ndarray  # float32 (views,): each view's pixels per radian, as a share of the finest's
     heights: np.ndarray  # float32 (cells,): the sine of each cell's latitude
 
 
@@ -48,8 +47,9 @@ def grid_of(lens: AnyLens, views: tuple[View, ...]) -> Grid:
 @lru_cache(maxsize=2)
 def _grid(lens: AnyLens, views: tuple[View, ...]) -> Grid:
     footprints = tuple(_footprint(view, lens) for view in views)
-    trust = np.stack([footprint.trust.ravel() for footprint in footprints], axis=1)
-    return Grid(lens, footprints, (trust > 0).astype(np.float32), trust, lens.rays()[..., 2].ravel().copy())
+    seen = np.stack([footprint.trust.ravel() > 0 for footprint in footprints], axis=1).astype(np.float32)
+    focals = np.array([view.focal(lens, 1) for view in views], np.float32)
+    return Grid(lens, footprints, seen, focals / focals.max(), lens.rays()[..., 2].ravel().copy())
 
 
 def _footprint(view: View, lens: AnyLens) -> Footprint:

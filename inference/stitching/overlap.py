@@ -13,7 +13,7 @@ from ...core.masks import Mask
 from ..detector import Detections
 from ..views import View
 from .grid import Grid, cut_window, grid_of, sample, window_around
-from .sightings import Sighting, as_rows, group, is_echo, sightings_of
+from .sightings import Sighting, as_rows, echoes, group, sightings_of, survivors
 
 HELMET_LATITUDE = math.radians(-40)
 """What lies almost wholly below this is the operator, or the tripod."""
@@ -34,7 +34,6 @@ class _Candidate:
     top: int
     left: int
     cells: np.ndarray
-    cut: bool
 
 
 def stitch(
@@ -50,7 +49,7 @@ def stitch(
     # No blend scores above its best sighting.
     blends = (_blend(members, grid) for members in groups if max(s.score for s in members) >= threshold)
     candidates = [c for c in blends if c and c.score >= threshold and not _is_helmet(c, grid)]
-    kept = _without_repeats(sorted(candidates, key=lambda candidate: -candidate.score), grid)
+    kept = _without_repeats(candidates, grid)
     found = (Instance(classes[c.class_index], _sharpen(c, grid, lens), score=round(c.score, 4)) for c in kept)
     return tuple(instance for instance in found if instance.mask.area)
 
@@ -71,7 +70,9 @@ def _blend(members: list[Sighting], grid: Grid) -> _Candidate | None:
         x, y, trust = (
             cut_window(cells, rows, columns) for cells in (footprint.x, footprint.y, footprint.trust)
         )
-        weight = trust * np.float32(member.score * (CUT_WEIGHT if member.cut else 1))
+        weight = trust * np.float32(
+            member.score * grid.detail[member.view] ** 2 * (CUT_WEIGHT if member.cut else 1)
+        )
         total += weight * sample(member.logits, x, y).clip(-_SURE, _SURE)
         weights += weight
     logits = np.divide(total, weights, out=np.full_like(total, -_SURE), where=weights > 0)
@@ -80,14 +81,13 @@ def _blend(members: list[Sighting], grid: Grid) -> _Candidate | None:
         return None
     cells = (down + rows.start) * width + columns[across] % width
     class_index, score = _vote(members, cells, grid)
-    cut = all(member.cut for member in members)
-    return _Candidate(class_index, score, logits, rows.start, int(columns[0]), cells, cut)
+    return _Candidate(class_index, score, logits, rows.start, int(columns[0]), cells)
 
 
 def _vote(members: list[Sighting], cells: np.ndarray, grid: Grid) -> tuple[int, float]:
-    """Each view has a say by how well it could see the object. One that could, and did not, votes against."""
-    some = cells[:: max(1, len(cells) // 2000)]
-    say = grid.seen[some].mean(axis=0) ** 2 * np.sqrt(grid.trust[some].mean(axis=0))
+    """A view has a say by how much of the object it shows, and how finely. One that missed it votes zero."""
+    some = cells[:: max(1, len(cells) // 500)]
+    say = grid.seen[some].mean(axis=0) ** 2 * grid.detail
     class_scores = sum(say[member.view] * member.class_scores for member in members)
     score = sum(say[member.view] * member.score for member in members) / say.sum()
     return int(np.argmax(class_scores)), float(score)
@@ -99,24 +99,18 @@ def _is_helmet(candidate: _Candidate, grid: Grid) -> bool:
     return bool(np.mean(grid.heights[candidate.cells] < math.sin(HELMET_LATITUDE)) > 0.9)
 
 
-def _without_repeats(ranked: list[_Candidate], grid: Grid) -> list[_Candidate]:
-    """Drop what repeats a better object, or is a doubtful piece of one."""
-    if not ranked:
+def _without_repeats(candidates: list[_Candidate], grid: Grid) -> list[_Candidate]:
+    """Best first, without what repeats a better object or is a doubtful piece of one."""
+    if not candidates:
         return []
-    masks = as_rows([candidate.cells for candidate in ranked], grid)
+    masks = as_rows([candidate.cells for candidate in candidates], grid)
     shared = (masks @ masks.T).toarray()
-
-    def repeats(k: int, other: int) -> bool:
-        this, better = ranked[k], ranked[other]
-        iou = shared[k, other] / (shared[k, k] + shared[other, other] - shared[k, other])
-        piece = this.class_index == better.class_index and shared[k, other] > 0.8 * shared[k, k]
-        return is_echo(iou, this.score, better.score) or (piece and this.score < 0.6 * better.score)
-
-    kept: list[int] = []
-    for k in range(len(ranked)):
-        if not any(repeats(k, other) for other in kept if shared[k, other]):
-            kept.append(k)
-    return [ranked[k] for k in kept]
+    areas = shared.diagonal()[:, None]
+    scores = np.array([candidate.score for candidate in candidates])
+    classes = np.array([candidate.class_index for candidate in candidates])
+    pieces = (classes[:, None] == classes) & (shared > 0.8 * areas) & (scores[:, None] < 0.6 * scores)
+    repeats = echoes(shared / (areas + areas.T - shared), scores) | pieces
+    return [candidates[k] for k in survivors(scores, repeats)]
 
 
 def _sharpen(candidate: _Candidate, grid: Grid, lens: AnyLens) -> Mask:

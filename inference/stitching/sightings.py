@@ -54,16 +54,22 @@ def _without_echoes(seen: Detections) -> list[int]:
     areas = shared.diagonal()
     iou = shared / np.maximum(areas[:, None] + areas - shared, 1)
     scores = seen.class_scores.max(axis=1)
+    return [k for k in survivors(scores, echoes(iou, scores)) if areas[k]]
+
+
+def echoes(iou: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """[a, b]: whether mask a repeats a better b. What nearly fills a doorway stays, if the model is sure."""
+    own = scores[:, None]
+    return iou > np.where(own > 0.6, 0.9, np.where(own > 0.6 * scores, 0.7, 0.5))
+
+
+def survivors(scores: np.ndarray, repeats: np.ndarray) -> list[int]:
+    """Best first, those that repeat no better survivor."""
     kept: list[int] = []
     for k in np.argsort(-scores, kind="stable").tolist():
-        if areas[k] and not any(is_echo(iou[k, better], scores[k], scores[better]) for better in kept):
+        if not repeats[k, kept].any():
             kept.append(k)
     return kept
-
-
-def is_echo(iou: float, score: float, better_score: float) -> bool:
-    """Whether a mask repeats a better one. What nearly fills a doorway stays, if the model is sure of it."""
-    return iou > (0.9 if score > 0.6 else 0.7 if score > 0.6 * better_score else 0.5)
 
 
 def _is_cut(logits: np.ndarray, footprint: Footprint) -> bool:

@@ -87,7 +87,7 @@ def _steps(walk: Walk) -> list[_Terms]:
     slopes = np.concatenate([axes, -axes, -axes @ swing[..., None]], axis=-1)
     unknowns = np.column_stack([3 * here, 3 * here + 1, 3 * origin, 3 * origin + 1, 3 * origin + 2])
     moves = _weigh((axes @ misses[..., None])[..., 0], slopes, unknowns[:, None], variances, 3)
-    errors = [0.15 if station.measured else 10 for station in later]
+    errors = [station.turn_doubt if station.measured else 10 for station in later]
     turns = _weigh(
         walk.turns[origin] - walk.turns[here],
         np.tile([1.0, -1.0], (len(later), 1)),

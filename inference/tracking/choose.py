@@ -37,15 +37,20 @@ class Tracker(Protocol):
 
 
 def make_tracker(
-    name: str, projection: Projection, camera_height: float | None = None, coverage: Coverage | None = None
+    name: str,
+    projection: Projection,
+    camera_height: float | None = None,
+    coverage: Coverage | None = None,
+    threshold: float | None = None,
 ) -> Tracker:
     """`camera_height` is in metres above the floor. Without it, the height is judged from the doorways.
 
-    `coverage` is for a cropped panorama.
+    `coverage` is for a cropped panorama. For the sphere tracker, a detection that scores under `threshold`
+    can continue an object but not start one, and has no id until `finish`.
     """
     if name not in TRACKERS:
         raise UserError(f"There is no tracker '{name}'. {suggest(name, TRACKERS)}")
     check_height(camera_height)
     if name == "published":
         return PublishedTracker(projection, coverage)
-    return SphereTracker(projection, camera_height, coverage)
+    return SphereTracker(projection, camera_height, coverage, threshold)

@@ -5,11 +5,13 @@ import numpy as np
 from ...core.classes import class_key
 from ...core.errors import UserError
 from ...core.sphere import Pose, Projection, rotation
+from ..options import THRESHOLD
 from .adjust import adjust
-from .identities import confirmed, merge, reassign
+from .identities import adopt, confirmed, merge, reassign
 from .parts import DOOR_HEAD, DOORWAYS
 from .survey import Stop, Survey, Track
-from .walk import Log, Walk
+from .turns import mend_turns
+from .walk import Faint, Log, Walk
 
 USUAL_HEIGHT = 1.7  # metres, for a camera on a helmet or held up
 _HEIGHT_LIMITS = (0.2, 5.0)
@@ -25,31 +27,41 @@ def check_height(camera_height: float | None) -> None:
         )
 
 
-def close(log: Log, projection: Projection, camera_height: float | None) -> Survey:
+def close(log: Log, projection: Projection, camera_height: float | None, threshold: float | None) -> Survey:
     """`log` was made with `camera_height`, or with the usual height if that is None."""
     if not log.stations:
         return Survey()
     walk = Walk.of(log)
     if any(station.measured for station in log.stations):
-        walk = adjust(walk)
+        walk = adjust(mend_turns(walk))
         for _ in range(2):
             walk = adjust(reassign(adjust(merge(walk))))
-    objects = confirmed(walk)
+    # A threshold above the usual one has done the weeding already, and asks for no more sightings.
+    objects = confirmed(walk, THRESHOLD if threshold is None else float(np.clip(threshold, 0.05, THRESHOLD)))
     height, scale_note = _camera_height(camera_height, _doorway_heads(walk, objects))
     scale = height / walk.cameras[0, 2]
     placed = np.linalg.eigvalsh(walk.covariances[:, :2, :2])[:, 1] < _WORST_ERROR**2
     centres = np.column_stack([walk.states[:, :2], walk.states[:, 2:].mean(axis=1)]) * scale
-    tracks = {k: Track(n, walk.names[k], centres[k] if placed[k] else None) for n, k in enumerate(objects, 1)}
-    stops = _stops(walk, tracks, scale)
+    best_scores = [float(walk.seen.scores[own].max()) for own in walk.by_object]
+    tracks = {
+        k: Track(n, walk.names[k], centres[k] if placed[k] else None, best_scores[k])
+        for n, k in enumerate(objects, 1)
+    }
+    stops = _stops(walk, log.faint, tracks, scale)
     return Survey(stops, _notes(stops, [station.time for station in log.stations], projection, scale_note))
 
 
-def _stops(walk: Walk, tracks: dict[int, Track], scale: float) -> list[Stop]:
+def _stops(walk: Walk, faint: dict[int, Faint], tracks: dict[int, Track], scale: float) -> list[Stop]:
     """A frame that no measured step links to any other has no pose."""
     legs = {start: n for n, start in enumerate(np.flatnonzero(np.bincount(walk.leg_starts) > 1).tolist(), 1)}
     stops = []
     for frame, (station, start) in enumerate(zip(walk.stations, walk.leg_starts.tolist(), strict=True)):
-        own = tuple(map(tracks.get, walk.owners[walk.by_frame[frame]].tolist()))
+        owners = walk.owners[walk.by_frame[frame]].tolist()
+        if frame in faint:
+            adopted = adopt(walk, frame, faint[frame].seen, list(tracks) if start in legs else [])
+            for place, owner in zip(faint[frame].places, adopted.tolist(), strict=True):
+                owners.insert(place, owner)
+        own = tuple(map(tracks.get, owners))
         if start not in legs:
             stops.append(Stop(own))
             continue

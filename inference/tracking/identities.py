@@ -1,6 +1,7 @@
 """With the whole walk known, settle which sightings are one object, and which objects are real."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -8,14 +9,16 @@ from scipy.spatial import KDTree
 from .landmark import assign
 from .observe import Beliefs, geometry_odds, look_odds
 from .parts import class_agreement
+from .sightings import Sightings
 from .walk import Walk
 
 _DRIFT = 0.03  # of the way walked between two visits to a place
 _MOST_DRIFT = 4.0  # metres
 _WORST_TWIN = 5.0  # as minus the log of the odds
 _NEIGHBOURS = 40  # frames, the nearest in place, whose objects are looked for in a frame
-_CONFIRMED = 0.8  # The squared scores of an object's sightings, less its misses, must add up to this.
-_MISS = 0.1  # what it costs to be missed from about where the object was once plain to see
+_FAINT = -2.0  # log odds against a faint sighting, since most are of nothing
+_CONFIRMED = 5.0  # An object needs the weight of this many sightings that only just pass the threshold.
+_MISS = 0.6  # what it costs to be missed from about where the object was once plain to see
 _PLAIN = math.radians(8) ** 2
 
 
@@ -65,29 +68,11 @@ def _twins(walk: Walk, frames: list[set[int]]) -> np.ndarray:
 
 def reassign(walk: Walk) -> Walk:
     """Pair each frame's sightings afresh with the objects, now that all later views are known too."""
-    seen = walk.seen.turned(walk.turns[walk.frames])
-    repeated = np.bincount(walk.owners)[walk.owners] > 1
+    repeated = np.bincount(walk.owners) > 1
     owners, parents = walk.owners.copy(), list(range(len(walk.states)))
-    tree, count = KDTree(walk.cameras), min(_NEIGHBOURS, len(walk.cameras))
-    for frame, (camera, here) in enumerate(zip(walk.cameras, walk.by_frame, strict=True)):
-        around = np.concatenate([walk.by_frame[k] for k in np.ravel(tree.query(camera, count)[1])])
-        around = around[repeated[around] & (walk.frames[around] != frame)]
-        # An object should look much as it did from the nearest other place that saw it.
-        objects, first = np.unique(walk.owners[around], return_index=True)
-        nearest = around[first]
-        if not len(here) or not len(objects):
-            continue
-        apart = np.linalg.norm(walk.cameras[walk.frames[nearest]] - camera, axis=1, keepdims=True)
-        beliefs = Beliefs(
-            walk.states[objects, None],
-            walk.covariances[objects, None],
-            -1.5 * np.log(np.maximum(apart / 1.2, 1)),
-            np.column_stack([walk.spans[nearest], walk.bodies[objects]])[:, None],
-            seen.colours[nearest],
-            [walk.votes[k] for k in objects],
-        )
-        fits = geometry_odds(beliefs, seen[here], camera, np.eye(2) * 0.04**2)
-        rows, columns, _ = assign(fits + look_odds(beliefs, seen[here]))
+    for frame, here in enumerate(walk.by_frame):
+        objects, odds = _odds_nearby(walk, frame, walk.seen[here], repeated)
+        rows, columns, _ = assign(odds)
         owners[here[columns]] = objects[rows]
         for ousted in np.delete(here, columns):
             if owners[ousted] in objects[rows]:
@@ -96,24 +81,61 @@ def reassign(walk: Walk) -> Walk:
     return walk.regrouped(owners, np.array(parents, int))
 
 
-def confirmed(walk: Walk) -> list[int]:
-    """The objects that count, in the order in which they first appear.
+def adopt(walk: Walk, frame: int, faint: Sightings, objects: Sequence[int]) -> np.ndarray:
+    """For each faint sighting in a frame, the one of `objects` that was missed just there, or -1."""
+    missed = np.zeros(len(walk.states), bool)
+    missed[objects] = True
+    missed[walk.owners[walk.by_frame[frame]]] = False
+    nearby, odds = _odds_nearby(walk, frame, faint, missed)
+    rows, columns, _ = assign(odds + _FAINT)
+    owners = np.full(len(faint), -1)
+    owners[columns] = nearby[rows]
+    return owners
+
+
+def _odds_nearby(
+    walk: Walk, frame: int, seen: Sightings, wanted: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The `wanted` objects that frames near this one saw, and the log odds (objects, sightings) of each pair."""
+    camera = walk.cameras[frame]
+    neighbours = np.ravel(walk.camera_tree.query(camera, min(_NEIGHBOURS, len(walk.cameras)))[1])
+    around = np.concatenate([walk.by_frame[k] for k in neighbours])
+    around = around[wanted[walk.owners[around]] & (walk.frames[around] != frame)]
+    # An object should look much as it did from the nearest other place that saw it.
+    objects, first = np.unique(walk.owners[around], return_index=True)
+    if not len(seen) or not len(objects):
+        return objects, np.zeros((len(objects), len(seen)))
+    nearest = around[first]
+    apart = np.linalg.norm(walk.cameras[walk.frames[nearest]] - camera, axis=1, keepdims=True)
+    beliefs = Beliefs(
+        walk.states[objects, None],
+        walk.covariances[objects, None],
+        -1.5 * np.log(np.maximum(apart / 1.2, 1)),
+        np.column_stack([walk.spans[nearest], walk.bodies[objects]])[:, None],
+        walk.seen.colours[nearest],
+        [walk.votes[k] for k in objects],
+    )
+    fits = geometry_odds(beliefs, seen.turned(walk.turns[frame]), camera, np.eye(2) * 0.04**2)
+    return objects, fits + look_odds(beliefs, seen)
+
+
+def confirmed(walk: Walk, threshold: float) -> list[int]:
+    """The objects that count, in the order in which they first appear. Scores weigh against `threshold`.
 
     A false alarm is weak and fickle: from the same place, it is mostly not seen again.
     """
-    times = [station.time for station in walk.stations]
     # Frames close together repeat a detector's mistakes, so each counts for less.
-    worth = math.sqrt(np.clip(np.ptp(times) / max(len(times) - 1, 1), 1e-3, 1))
+    worth = math.sqrt(min(walk.pace, 1))
     places = np.column_stack([walk.cameras, 100 * walk.leg_starts])
     tree, kept = KDTree(places), []
     plain = walk.seen.widths * (walk.seen.angles[:, 2] - walk.seen.angles[:, 1]) > _PLAIN
     for number in dict.fromkeys(walk.owners.tolist()):
         own = walk.by_object[number]
-        strength = float(np.sum(walk.seen.scores[own] ** 2))
+        strength = float(np.sum((walk.seen.scores[own] / threshold) ** 2))
         # An object that was seen this well was there, even if it has been carried off since.
         if _CONFIRMED <= strength * worth < 5 * _CONFIRMED:
             chances = tree.query_ball_point(places[walk.frames[own[plain[own]]]], 1.4)
             strength -= _MISS * len(set().union(*chances) - set(walk.frames[own].tolist()))
-        if strength * worth >= _CONFIRMED or 2 * len(own) > len(times):
+        if strength * worth >= _CONFIRMED or 2 * len(own) > len(walk.stations):
             kept.append(number)
     return kept

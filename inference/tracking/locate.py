@@ -17,6 +17,7 @@ from .stride import LENGTHS
 
 QUARTER = math.pi / 2
 _MOST_WALL_POINTS = 60
+_SURE_STEP = 15  # log odds
 _PACE = 1.1  # metres a second
 _CLIMB = 0.3  # The sine of the slope from which a step is on stairs, and no mere bob of the head.
 
@@ -35,6 +36,8 @@ class Station:
     square: bool = False  # whether the heading follows the walls
     measured: bool = False  # False where the step is a guess
     walls: np.ndarray = field(default_factory=lambda: np.zeros((0, 2)))  # from the camera, on the plan
+    sure: bool = False  # whether the floor bears the step out beyond doubt
+    turn_doubt: float = 0.15  # degrees; the standard deviation of a measured turn
 
     @property
     def orientation(self) -> np.ndarray:
@@ -48,7 +51,7 @@ def candidates(
     if step.yaw is None:
         return guesses(step, time, stations)
     origin = stations[step.origin]
-    walk = _walked(time - origin.time)
+    walk = walked(time - origin.time)
 
     def at(heading: float, offset: np.ndarray, doubt: np.ndarray, measured: bool) -> Station:
         position, level = origin.position + offset, step.level
@@ -69,7 +72,7 @@ def candidates(
     pace = np.log(LENGTHS * height / walk)
     odds = step.odds - np.where(pace > 0, pace / 0.3, pace / 0.8) ** 2 / 2
     peaks = argrelmax(np.pad(odds, 1, constant_values=-np.inf))[0] - 1
-    found = []
+    found, sure = [], bool(step.odds.max() >= _SURE_STEP)
     for peak in peaks[odds[peaks] > odds.max() - 5] if len(peaks) else [odds.argmax()]:
         near = slice(max(peak - 6, 0), peak + 7)
         weights, lengths = np.exp(odds[near] - odds[near].max()), LENGTHS[near] * height
@@ -77,14 +80,15 @@ def candidates(
         variance = np.average((lengths - length) ** 2, weights=weights) + (0.03 * length) ** 2
         doubt = variance * np.outer(travel[:2], travel[:2]) + np.eye(2) * (0.015 + 0.015 * length) ** 2
         walls = _walls(step.corners @ rotation(origin.heading).T * length, height)
-        found.append((replace(at(heading, length * travel, doubt, True), walls=walls), float(odds[peak])))
+        station = replace(at(heading, length * travel, doubt, True), walls=walls, sure=sure)
+        found.append((station, float(odds[peak])))
     return found
 
 
 def guesses(step: Step, time: float, stations: Sequence[Station]) -> list[tuple[Station, float]]:
     """Every likely turn and step since the last frame, for the landmarks to choose from."""
     origin, stay = stations[-1], np.zeros(3)
-    walk = _walked(time - origin.time)
+    walk = walked(time - origin.time)
     doubt, square = np.eye(2) * (0.7 * walk) ** 2, step.level.square and origin.square
     ahead = origin.heading + _facing(origin.level) - _facing(step.level.matrix)
     vague = Station(time, origin.position, ahead, step.level.matrix, len(stations) - 1, stay, doubt, square)
@@ -144,7 +148,8 @@ def _nudge(station: Station, beliefs: Beliefs, rows: np.ndarray, seen: Sightings
     return np.append(shift, 0)
 
 
-def _walked(seconds: float) -> float:
+def walked(seconds: float) -> float:
+    """The metres that a walker is taken to cover."""
     return _PACE * min(max(seconds, 0.02), 3)
 
 

@@ -15,10 +15,9 @@ from .observe import geometry_odds, look_odds
 from .odometry import Odometer, Step
 from .sightings import Sightings, sight
 from .survey import Survey
-from .walk import Log
+from .walk import Faint, Log
 
 _MOST_LANDMARKS = 150  # Those longest out of sight make room; the closing step still finds them again.
-_SURE_STEP = 15  # log odds
 _ONE_OFF_FRAMES = 4  # how long something seen only once is waited for
 
 
@@ -26,8 +25,13 @@ class SphereTracker:
     """Holds two small frames, and a few numbers for each sighting."""
 
     def __init__(
-        self, projection: Projection, camera_height: float | None = None, coverage: Coverage | None = None
+        self,
+        projection: Projection,
+        camera_height: float | None = None,
+        coverage: Coverage | None = None,
+        threshold: float | None = None,
     ) -> None:
+        self._threshold = threshold
         self._coverage = coverage
         self._projection: Projection = projection
         self._given_height = camera_height
@@ -41,7 +45,9 @@ class SphereTracker:
 
     def update(self, pixels: np.ndarray, time: float, instances: Sequence[Instance]) -> tuple[Instance, ...]:
         step = self._odometer.step(pixels)
-        seen = sight(instances, pixels, step.lens, step.level.matrix)
+        everything = sight(instances, pixels, step.lens, step.level.matrix)
+        clear = everything.scores >= (self._threshold or 0)
+        seen = everything[clear]
         for landmark in self._landmarks:
             landmark.drift(np.eye(2) * 0.03**2)
         station, pairs = self._locate(step, time, seen)
@@ -56,18 +62,21 @@ class SphereTracker:
                 self._landmarks.append(pairs[k])
             owners.append(pairs[k])
             self._log.states[pairs[k].number] = pairs[k].state.copy()
+        if not clear.all():
+            faint = Faint(np.flatnonzero(~clear).tolist(), everything[~clear].turned(station.heading))
+            self._log.faint[len(self._log.stations)] = faint
         self._log.stations.append(station)
         self._log.sightings.append(seen)
         self._log.owners += [owner.number for owner in owners]
         kept = (m for m in self._landmarks if m.seen > 1 or m.missed < _ONE_OFF_FRAMES)
         self._landmarks = sorted(kept, key=lambda landmark: landmark.missed)[:_MOST_LANDMARKS]
-        return tuple(
-            replace(instance, track_id=owner.number + 1, class_name=owner.class_name)
-            for instance, owner in zip(instances, owners, strict=True)
-        )
+        tracked = list(instances)
+        for place, owner in zip(np.flatnonzero(clear), owners, strict=True):
+            tracked[place] = replace(tracked[place], track_id=owner.number + 1, class_name=owner.class_name)
+        return tuple(tracked)
 
     def finish(self) -> Survey:
-        return close(self._log, self._projection, self._given_height)
+        return close(self._log, self._projection, self._given_height, self._threshold)
 
     def _locate(self, step: Step, time: float, seen: Sightings) -> tuple[Station, dict[int, Landmark]]:
         """The camera, and the landmark of each sighting that has one."""
@@ -84,12 +93,7 @@ class SphereTracker:
         beliefs = beliefs_of(self._landmarks)
         looks = look_odds(beliefs, seen)
         station, gain = choose(options, beliefs, seen, looks)
-        if (
-            step.odds is not None
-            and step.odds.max() < _SURE_STEP
-            and len(seen) >= 3
-            and gain < 1.5 * len(seen)
-        ):
+        if step.odds is not None and not station.sure and len(seen) >= 3 and gain < 1.5 * len(seen):
             # The floor does not bear the step out, and the objects are not where it puts them.
             other, other_gain = choose(guesses(step, time, stations), beliefs, seen, looks)
             station = other if other.measured and other_gain > gain + 6 else station

@@ -19,6 +19,7 @@ class Track:
     number: int
     class_name: str
     position: np.ndarray | None = None
+    best_score: float | None = None  # of its sightings
 
 
 @dataclass(frozen=True)
@@ -55,4 +56,7 @@ def _revised(instance: Instance, track: Track | None, stop: Stop) -> Instance:
         return replace(instance, track_id=None, extra=extra | {UNCONFIRMED: True})
     if track.position is not None and stop.pose is not None:
         extra["position"] = (track.position - stop.origin).round(3).tolist()
-    return replace(instance, track_id=track.number, class_name=track.class_name, extra=extra)
+    score = instance.score
+    if score is not None and track.best_score is not None:
+        score = round((score + track.best_score) / 2, 4)  # Its clearest sighting vouches for the others.
+    return replace(instance, track_id=track.number, class_name=track.class_name, score=score, extra=extra)

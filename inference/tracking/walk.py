@@ -4,11 +4,20 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from .locate import Station
 from .observe import span_of
 from .parts import build_of, winner
 from .sightings import Sightings
+
+
+@dataclass(frozen=True)
+class Faint:
+    """A frame's detections under the threshold. They can continue an object, but never start one."""
+
+    places: list[int]  # among the frame's instances
+    seen: Sightings
 
 
 @dataclass
@@ -19,6 +28,7 @@ class Log:
     sightings: list[Sightings] = field(default_factory=list)  # of each frame
     owners: list[int] = field(default_factory=list)  # the landmark of each sighting
     states: dict[int, np.ndarray] = field(default_factory=dict)  # the latest of each landmark, from 0
+    faint: dict[int, Faint] = field(default_factory=dict)  # by frame
 
 
 @dataclass(frozen=True)
@@ -62,6 +72,16 @@ class Walk:
     @cached_property
     def by_frame(self) -> list[np.ndarray]:
         return _grouped(self.frames, len(self.cameras))
+
+    @cached_property
+    def camera_tree(self) -> KDTree:
+        return KDTree(self.cameras)
+
+    @property
+    def pace(self) -> float:
+        """The mean seconds from one frame to the next."""
+        times = [station.time for station in self.stations]
+        return max(float(np.ptp(times)) / max(len(times) - 1, 1), 1e-3)
 
     @cached_property
     def votes(self) -> list[dict[str, float]]:

@@ -3,15 +3,19 @@
 import csv
 import gc
 import json
+from dataclasses import replace
 
 import cv2
 import filelock
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from PIL import Image
 from pycocotools.coco import COCO
 
 from panosite.cli.main import main
+from panosite.core.coverage import lens_of, strip_coverage
 from panosite.core.dataset import read_dataset
 from panosite.core.errors import UserError
 from panosite.core.footage import Frame, open_footage
@@ -21,6 +25,7 @@ from panosite.inference import streaming
 from panosite.inference.detector import Detections
 from panosite.inference.detectors.card import WEIGHTS, ModelCard, write_card
 from panosite.inference.segment import segment
+from panosite.inference.segmenter import Segmenter
 
 
 class PaintDetector:
@@ -124,6 +129,42 @@ def test_stills_keep_their_names_and_their_pixel_grids_and_are_not_tracked(tmp_p
 
     segment(photos / "out", tmp_path / "again", model=model, overlays=False)
     assert read_dataset(tmp_path / "again").pictures == dataset.pictures
+
+
+class FussyDetector(PaintDetector):
+    """Like a real model, it is the surer of an object the nearer that is to the middle of a view."""
+
+    def detect(self, views, threshold):
+        found = super().detect(views, threshold)
+        for seen in found:
+            for scores, logits in zip(seen.class_scores, seen.mask_logits, strict=True):
+                scores *= 1 - abs(np.nonzero(logits > 0)[1].mean() / self.size - 0.5)
+        return found
+
+
+@settings(max_examples=8)
+@given(st.integers(1, 255), st.sampled_from([0, 22]))
+def test_rolling_a_panorama_rolls_its_objects_and_changes_nothing_else(columns, cropped):
+    lens = lens_of("equirectangular", 256, 128 - 2 * cropped, strip_coverage(256, 128 - 2 * cropped))
+    still, turned = (
+        Segmenter(FussyDetector()).instances(room(turn)[cropped : 128 - cropped], lens)
+        for turn in (0, columns)
+    )
+    assert len(still) == 2
+    for first, second in zip(still, turned, strict=True):
+        assert (first.class_name, first.score) == (second.class_name, second.score)
+        assert np.array_equal(np.roll(first.mask.bitmap(), columns, axis=1), second.mask.bitmap())
+
+
+def test_a_walk_reports_a_faint_mask_only_of_an_object_that_is_clear_elsewhere(tmp_path, video, model):
+    def dim_one_door(frame, instances):
+        return [replace(i, score=0.8) if (frame.time, i.class_name) == (3, "door") else i for i in instances]
+
+    # The column always scores 0.8, and the door 0.9.
+    summary = segment(video, tmp_path / "out", model=model, threshold=0.84, adjust=dim_one_door)
+    assert summary.objects == {"door": 1, "column": 0}
+    scores = [i.score for picture in read_dataset(tmp_path / "out").pictures for i in picture.instances]
+    assert scores == [0.9, 0.9, 0.9, 0.85, 0.9, 0.9, 0.9, 0.9]
 
 
 def test_a_folder_is_tracked_when_it_is_said_to_be_a_walk(tmp_path, model):

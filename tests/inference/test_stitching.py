@@ -7,7 +7,7 @@ from panosite.core.coverage import Coverage, PartialLens
 from panosite.core.sphere import Lens, angles
 from panosite.inference.detector import Detections
 from panosite.inference.stitching import overlap, published
-from panosite.inference.views import LAYOUTS, layout_views, ring
+from panosite.inference.views import LAYOUTS, Glance, layout_views, ring
 
 CLASSES = ("door", "door_frame", "outer_window", "staircase")
 LENS, SIZE = Lens.panorama(180), 112
@@ -94,6 +94,13 @@ def test_views_that_could_see_an_object_and_did_not_lower_its_score():
     (lonely,) = stitch_ring({0: [("door", AHEAD, 0.9)]})
     (agreed,) = stitch_ring({view: [("door", AHEAD, 0.6)] for view in (11, 0, 1)})
     assert lonely.score < 0.5 < agreed.score
+
+
+def test_a_view_that_shows_an_object_finely_has_the_larger_say():
+    views = Glance(0, fov=120), Glance(0, fov=60)  # The second has three times the pixels to a degree.
+    detections = [see([], views[0]), see([("door", AHEAD, 0.8)], views[1])]
+    (found,) = overlap.stitch(detections, views, LENS, CLASSES, 0.05)
+    assert found.score == pytest.approx(0.6)
 
 
 def test_one_object_under_two_classes_is_one():

@@ -43,7 +43,7 @@ def logged(cameras, doors, sees, stretch=lambda frame: 1.0, score=0.9):
             log.owners.append(numbers[k])
         log.sightings.append(Sightings.join(seen))
         truth += visible
-    survey = close(log, "equirectangular", 1.7)
+    survey = close(log, "equirectangular", 1.7, None)
     tracks = [track for stop in survey.stops for track in stop.tracks]
     return survey, {(true, track and track.number) for true, track in zip(truth, tracks, strict=True)}
 

@@ -1,3 +1,4 @@
+import itertools
 import math
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from panosite.core.errors import UserError
 from panosite.core.masks import Mask
 from panosite.core.sphere import Lens
 from panosite.inference.tracking.choose import TRACKERS, make_tracker
+from panosite.inference.tracking.odometry import Odometer
 
 
 @pytest.fixture(scope="module")
@@ -79,6 +81,58 @@ def test_the_class_is_voted_and_a_false_alarm_is_kept_but_not_counted(shots):
     assert pictures[0].instances[0].class_name == "column"
     kept = pictures[0].instances[-1]
     assert (kept.mask, kept.track_id, kept.extra["unconfirmed"]) == (alarm.mask, None, True)
+
+
+def test_a_faint_detection_continues_an_object_but_starts_none(shots):
+    first, *others = shots[2].picture.instances
+    alarm = Instance("elevator", Mask.of_window(np.ones((60, 20)), 140, 90, 320, 640), score=0.29)
+    frames = [edited(shot, [alarm, *shot.picture.instances]) for shot in shots[:5]]
+    frames[2] = edited(shots[2], [alarm, *others[:3], replace(first, score=0.2), *others[3:]])
+    pictures, _ = track(frames, threshold=0.3)
+    assert_one_id_each(pictures)
+    assert pictures[2].instances[4].score == 0.55  # Midway to its best, 0.9
+    assert {(p.instances[0].track_id, p.instances[0].score) for p in pictures} == {(None, 0.29)}
+
+
+@pytest.mark.parametrize(("threshold", "counted"), [(None, False), (0.25, True)])
+def test_the_evidence_that_an_object_needs_goes_with_the_threshold(shots, threshold, counted):
+    frames = [edited(s, [replace(s.picture.instances[0], score=0.37)] * (k < 4)) for k, s in enumerate(shots)]
+    pictures, _ = track(frames, threshold=threshold)
+    assert (pictures[0].instances[0].track_id is not None) == counted
+
+
+def misjudge_a_turn(monkeypatch, degrees, belief):
+    """The pixels give a wrong turn into the sixth frame. `belief` scales the floor's support for the step."""
+    measure, frames = Odometer.step, itertools.count()
+
+    def step(odometer, pixels):
+        true = measure(odometer, pixels)
+        if next(frames) != 5:
+            return true
+        return replace(true, yaw=true.yaw + math.radians(degrees), odds=true.odds * belief / true.odds.max())
+
+    monkeypatch.setattr(Odometer, "step", step)
+
+
+@pytest.mark.parametrize(("degrees", "belief"), [(90, 50), (180, 50), (-35, 5)])
+def test_a_wrong_turn_is_mended_by_the_objects(shots, monkeypatch, degrees, belief):
+    misjudge_a_turn(monkeypatch, degrees, belief)
+    pictures, notes = track(shots, camera_height=1.5)
+    assert_one_id_each(pictures)
+    assert pictures[-1].pose.position == pytest.approx(shots[-1].picture.pose.position, abs=0.2)
+    assert notes == ""
+
+
+def test_a_wrong_turn_that_no_objects_can_mend_breaks_the_path_and_says_so(shots, monkeypatch):
+    misjudge_a_turn(monkeypatch, 40, 5)
+    halves = [(1, 4)] * 5 + [(6, 7)] * 5
+    frames = [
+        edited(shot, (i for i in shot.picture.instances if i.track_id in seen))
+        for shot, seen in zip(shots, halves, strict=True)
+    ]
+    pictures, notes = track(frames, camera_height=1.5)
+    assert [picture.extra["leg"] for picture in pictures] == [1] * 5 + [2] * 5
+    assert "2 legs" in notes
 
 
 def test_a_dark_frame_has_no_pose_and_does_not_break_the_path(shots):
