@@ -103,7 +103,7 @@ def _shaken_glance(view: Glance, size: int, chance: np.random.Generator) -> tupl
     pitch = view.pitch + (chance.normal(0, 3) if chance.random() < 0.85 else chance.uniform(-30, 30))
     if chance.random() < _STEEP_SHARE:
         pitch = chance.choice([-90, 90])
-    half_width = math.tan(math.radians(view.fov / 2)) * math.exp(chance.uniform(-0.55, 0.15))
+    half_width = math.tan(math.radians(view.fov / 2)) * math.exp(chance.uniform(-0.55, 0.3))
     turn = rotation(math.radians(view.yaw), math.radians(pitch), math.radians(chance.normal(0, 2.5)))
     return Lens.face(size, 2 * math.atan(half_width)), turn
 
