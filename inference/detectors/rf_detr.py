@@ -174,9 +174,11 @@ class RFDETRSeg(Network):
         vectors = head.query_features_proj(head.query_features_block(queries))
         # The features' last layer is linear, so it is applied to the few queries instead of to every cell.
         last = head.spatial_features_proj
-        logits = mask_features.flatten(1, 2) @ (vectors @ last.weight.flatten(1)).mT
+        logits = mask_features.flatten(1, 2) @ (vectors @ last.weight.flatten(1)).transpose(1, 2)
         bias = vectors @ last.bias[:, None] + head.bias
-        return (logits.mT + bias.to(logits.dtype)).unflatten(-1, (self.mask_size, self.mask_size))
+        return (logits.transpose(1, 2) + bias.to(logits.dtype)).unflatten(
+            -1, (self.mask_size, self.mask_size)
+        )
 
 
 def _normalised(image: Tensor, norm: nn.LayerNorm) -> Tensor:
