@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from sam import render
+from plane_cases import render
 
 from panosite.core.dataset import read_dataset
 from panosite.core.footage import open_footage, print_note

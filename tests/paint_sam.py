@@ -21,7 +21,7 @@ class PaintSam:
         size = (self.cells, self.cells) if self.cells else (side // 4, side // 4)
         return cv2.resize(pixels, size, interpolation=cv2.INTER_NEAREST_EXACT)
 
-    def at_points(self, view, points, positive=None):
+    def at_points(self, view, points, positive=None, bar=None):
         self.labels[-1] += [True] * len(points) if positive is None else positive.tolist()
         logits, quality = [], []
         for x, y in (points * len(view)).astype(int).tolist():

@@ -11,13 +11,13 @@ import numpy as np
 from tqdm import tqdm
 
 from ...core.coverage import AnyLens
-from ...core.errors import UserError, suggest
+from ...core.errors import UserError
 from ...core.files import atomic, claim_folder
 from ...core.footage import Footage, Frame, Note, open_footage, print_note
 from ...core.images import write_image
 from ...core.sphere import Projection
-from ..sam.choices import MODES, Mode
-from ..sam.segments import within
+from ..resizing import shrunk
+from ..sam.choices import Mode, check_mode
 from ..tracking.closing import USUAL_HEIGHT, check_height
 from .label_files import LabelFiles, is_map_name
 from .level import level_of
@@ -63,8 +63,8 @@ def find_planes(
     check_height(camera_height)
     if labels is not None and predictor is not None:
         raise UserError("--labels and --predictor both supply the coarse planes. Give one of them.")
-    if sharpen and sharpen not in MODES:
-        raise UserError(f"There is no SAM mode '{sharpen}'. {suggest(sharpen, MODES)}")
+    if sharpen:
+        check_mode(sharpen)
     footage, out = open_footage(source, fps, projection, note), Path(out)
     if footage.kind == "folder":
         stills = tuple(still for still in footage.stills if not is_map_name(still.name))
@@ -99,8 +99,7 @@ def _stem(name: str) -> str:
 
 
 def _working_copy(frame: Frame) -> tuple[np.ndarray, AnyLens]:
-    pixels = within(frame.pixels, LONGEST_SIDE)
-    return pixels, replace(frame.lens, width=pixels.shape[1], height=pixels.shape[0])
+    return shrunk(frame.pixels, frame.lens, LONGEST_SIDE)
 
 
 def _panoramas(footage: Footage) -> Iterator[Frame]:

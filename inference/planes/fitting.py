@@ -1,6 +1,6 @@
 """Walls fitted to their feet and heads. A foot lies one camera height down, which gives its distance.
 
-Nothing here expects walls to be square to one another. A `line` is the x and y of a wall's `Plane.nearness`.
+Walls may stand at any angle. A `line` is the x and y of a wall's `Plane.nearness`.
 """
 
 import math
@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import block_diag
 from scipy.optimize import least_squares
 
 from ...core.sphere import rotation
@@ -17,6 +18,8 @@ _INDEPENDENT = 20  # Neighbouring points err together, so a junction counts as t
 _GUESS_ERROR = 0.12  # of the predictor's normals in radians, and of its distances as a share
 _FEWEST_POINTS = 6
 _TRIALS = 60
+_BUILT_SQUARE = math.radians(0.2)  # How far off square walls are that were meant to be square
+_MOST_SKEW = math.radians(6)  # A wall that is further off is never squared, however poorly it is seen.
 
 
 @dataclass(frozen=True)
@@ -59,28 +62,30 @@ def fit_walls(
         turned = directions @ rotation(0, *values[:2] * lean_error).T
         return misses(turned, values[3:].reshape(-1, 2)[group // 2], np.where(group % 2, values[2], -1))
 
-    def residuals(values: np.ndarray, noise: float) -> np.ndarray:
+    def residuals(values: np.ndarray, noise: float, square: np.ndarray) -> np.ndarray:
         off = all_misses(values) / noise
         # Squared, this is Cauchy's loss, under which a stray stretch of a junction has little pull.
         robust = weight * np.sign(off) * np.sqrt(4 * np.log1p(off**2 / 4))
         departures = _departures(values[3:].reshape(-1, 2)[guessed], guesses)
-        return np.concatenate([robust, departures.ravel(), values[:2], [values[2] - (ceiling or 1)]])
+        skews = _skews(values[3:].reshape(-1, 2), *square) / _BUILT_SQUARE
+        return np.concatenate([robust, departures.ravel(), skews, values[:2], [values[2] - (ceiling or 1)]])
 
     values = np.concatenate([[0, 0, ceiling or 1], *first.values()])
-    slopes = np.zeros((1, len(values)))
-    for _ in range(3):
+    spread = np.zeros((2 * len(first),) * 2)
+    for turn in range(4):
+        # A short or lone foot hardly shows its wall's bearing or the lean. Square walls lend each other both.
+        square = _square_pairs(values[3:].reshape(-1, 2), spread) if turn == 3 else np.empty((2, 0), int)
         noise = max(0.3 * pixel, 1.5 * float(np.median(np.abs(all_misses(values)))) if len(group) else 0)
-        found = least_squares(residuals, values, args=(noise,), x_scale="jac", ftol=1e-4, max_nfev=20)
+        found = least_squares(residuals, values, args=(noise, square), x_scale="jac", ftol=1e-4, max_nfev=20)
         values, slopes = found.x, np.asarray(found.jac)
-    spread = np.linalg.inv((slopes.T @ slopes + 1e-6 * np.eye(len(values)))[3:, 3:])
+        spread = np.linalg.inv((slopes.T @ slopes + 1e-6 * np.eye(len(values)))[3:, 3:])
     walls, doubts = {}, {}
     for k, (number, line) in enumerate(zip(first, values[3:].reshape(-1, 2), strict=True)):
         if (nearness := math.hypot(*line)) > 1 / FARTHEST:
             x, y = (-line / nearness).tolist()
             walls[number] = Plane("wall", 1 / nearness, (x, y))
-            doubts[number] = (
-                math.sqrt(abs(line @ spread[2 * k : 2 * k + 2, 2 * k : 2 * k + 2] @ line)) / nearness**2
-            )
+            scatter = math.sqrt(abs(line @ spread[2 * k : 2 * k + 2, 2 * k : 2 * k + 2] @ line)) / nearness**2
+            doubts[number] = math.hypot(scatter, _rounding(used[k], pixel))
     straightness = float(np.exp(-((all_misses(values) / pixel) ** 2)).sum())
     return Fit(walls, doubts, rotation(0, *values[:2] * lean_error), straightness)
 
@@ -92,6 +97,36 @@ def misses(directions: np.ndarray, lines: np.ndarray, heights: np.ndarray | floa
         np.hypot(directions[..., 0], directions[..., 1]),
     )
     return np.arctan2(directions[..., 2], run) - np.arctan2(rise, run)
+
+
+def _rounding(seen: Sighting, pixel: float) -> float:
+    """The error of a distance, as a share, that whole pixels cause. All the points of one row share it."""
+    rises = np.concatenate([seen.foot[:, 2], seen.head[:, 2]])
+    rows = len(np.unique(np.round(rises / pixel)))
+    return pixel / math.sqrt(12 * rows) / float(np.abs(rises).mean()) if rows else 0.0
+
+
+def _skews(lines: np.ndarray, these: np.ndarray, those: np.ndarray) -> np.ndarray:
+    """The angles by which pairs of walls miss being parallel or square."""
+    bearings = np.arctan2(lines[:, 1], lines[:, 0])
+    return (bearings[these] - bearings[those] + math.pi / 4) % (math.pi / 2) - math.pi / 4
+
+
+def _square_pairs(lines: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    """Places (2, N) of walls, each with a better seen one from which it cannot be told to be off square.
+
+    `spread` is the covariance of the flattened lines.
+    """
+    turning = block_diag(*(lines[:, ::-1] * [-1, 1] / np.square(lines).sum(1, keepdims=True).clip(1e-12)))
+    shared = turning @ spread @ turning.T
+    own, pairs = np.diag(shared), []
+    order = np.argsort(own)
+    for rank, wall in enumerate(order):
+        better = order[:rank]
+        error = np.sqrt(np.abs(own[wall] + own[better] - 2 * shared[wall, better]) + _BUILT_SQUARE**2)
+        fits = np.abs(_skews(lines, wall, better)) < np.minimum(3 * error, _MOST_SKEW)
+        pairs += [(wall, other) for other in better[fits][:1]]
+    return np.array(pairs, int).reshape(-1, 2).T
 
 
 def _first_lines(

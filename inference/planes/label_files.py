@@ -15,7 +15,7 @@ from ...core.errors import UserError
 from ...core.files import inside
 from ...core.images import list_files, read_header
 from ...core.names import NameIndex, name_parts
-from ..sam.segments import resized_labels
+from ..resizing import resized_labels
 from .junctions import judge_kinds
 from .level import without_yaw
 from .surfaces import MOST_PLANES, Plane, PlaneMaps

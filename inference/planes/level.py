@@ -1,14 +1,12 @@
 """The level frame of a picture: z is up, and y is the bearing of the picture's middle."""
 
-from dataclasses import replace
-
 import cv2
 import numpy as np
 
 from ...core.coverage import AnyLens
 from ...core.reproject import reproject
 from ...core.sphere import Lens, angles, rotation
-from ..sam.segments import within
+from ..resizing import shrunk
 from ..tracking.level import find_level
 
 _LENS = Lens.panorama(768)
@@ -21,8 +19,6 @@ def without_yaw(matrix: np.ndarray) -> np.ndarray:
 
 def level_of(pixels: np.ndarray, lens: AnyLens) -> np.ndarray | None:
     """The rotation that stands the picture's straight edges upright, or None if it has too few."""
-    grey = cv2.cvtColor(within(pixels, _LENS.width), cv2.COLOR_RGB2GRAY)
-    found = find_level(
-        reproject(grey, replace(lens, width=grey.shape[1], height=grey.shape[0]), _LENS, np.eye(3))
-    )
+    small, lens = shrunk(pixels, lens, _LENS.width)
+    found = find_level(reproject(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY), lens, _LENS, np.eye(3)))
     return without_yaw(found.matrix) if found.upright else None

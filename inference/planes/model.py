@@ -3,7 +3,6 @@
 import io
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import cv2
@@ -15,7 +14,7 @@ from trimesh.visual import TextureVisuals
 from trimesh.visual.material import PBRMaterial
 
 from ...core.coverage import AnyLens, wraps
-from ..sam.segments import within
+from ..resizing import shrunk, within
 from .room import Panel
 from .surfaces import PlaneMaps
 
@@ -36,8 +35,7 @@ def room_glb(
     camera_height: float,
 ) -> bytes:
     """In metres, with the origin on the floor under the camera. Panels show their inner side only."""
-    pixels = within(pixels, 2 * _LONGEST_TEXTURE)
-    lens = replace(lens, width=pixels.shape[1], height=pixels.shape[0])
+    pixels, lens = shrunk(pixels, lens, 2 * _LONGEST_TEXTURE)
     scene, pieces, floor = trimesh.Scene(base_frame="room"), Counter(), maps.largest("floor")
     for panel in panels:
         pieces[panel.number] += 1

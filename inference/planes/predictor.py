@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 from ...core.coverage import AnyLens
 from ...core.reproject import reproject
 from ..detectors.loading import best_device
-from ..sam.segments import within
+from ..resizing import shrunk
 from .network import INPUT, KINDS, OUTPUT, WEIGHTS, Fields, PlaneNetwork
 from .surfaces import LONGEST_SIDE, Plane, PlaneMaps
 
@@ -33,8 +33,7 @@ class PlanePredictor:
         return maps_of(self.fields(pixels, lens), lens)
 
     def fields(self, pixels: np.ndarray, lens: AnyLens) -> Fields:
-        small = within(pixels, 3 * INPUT.width // 2)
-        seen = reproject(small, replace(lens, width=small.shape[1], height=small.shape[0]), INPUT, np.eye(3))
+        seen = reproject(*shrunk(pixels, lens, 3 * INPUT.width // 2), INPUT, np.eye(3))
         device = next(self.network.parameters()).device
         with torch.inference_mode():
             return self.network(torch.from_numpy(seen).to(device).permute(2, 0, 1)[None] / 255)

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from ..sam.segments import resized_labels
+from ..resizing import resized_labels
 
 Kind = Literal["floor", "ceiling", "wall"]
 """Any horizontal plane under the camera is a floor, and any over it a ceiling."""

@@ -34,9 +34,9 @@ class CheckpointSam(Sam):
         return self._prompter(None, boxes, None)[0]
 
     def _decode(
-        self, encoding: Encoding, sparse: torch.Tensor, dense: torch.Tensor
+        self, encoding: Encoding, sparse: torch.Tensor, bar: float
     ) -> tuple[torch.Tensor, torch.Tensor]:
-        return self._decoder(encoding.features[-1], encoding.positions, sparse, dense, True)
+        return self._decoder(encoding.features[-1], encoding.positions, sparse, 0, True)
 
 
 def load_checkpoint(path: Path, device: torch.device, dtype: torch.dtype) -> Sam:

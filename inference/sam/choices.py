@@ -2,6 +2,8 @@
 
 from typing import Literal, get_args
 
+from ...core.errors import UserError, suggest
+
 DEFAULT_SAM = "facebook/sam2.1-hiera-tiny"
 SAM_HELP = f"a SAM or SAM 2 on the Hugging Face hub, its folder, or a .pth file (default: {DEFAULT_SAM})"
 
@@ -12,3 +14,8 @@ MODES: tuple[Mode, ...] = get_args(Mode)
 
 AGREEMENT = "sam_iou"
 """The key in an instance's `extra` of the IoU between the detector's mask and SAM's nearest."""
+
+
+def check_mode(mode: str) -> None:
+    if mode not in MODES:
+        raise UserError(f"There is no SAM mode '{mode}'. {suggest(mode, MODES)}")

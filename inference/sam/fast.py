@@ -15,7 +15,7 @@ FACES = tuple(replace(face, fov=100) for face in cube())
 
 FACE_SIDE = 512
 ENOUGH = 0.99
-MOST_PROMPTS = 160  # For one view
+MOST_PROMPTS = 240  # For one view
 
 _BATCH = 4
 _USABLE = 0.7  # Of quality and of stability. A prompt's best mask is used even if it falls short.

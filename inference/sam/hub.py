@@ -8,6 +8,7 @@ from transformers.utils import logging
 
 from ...core.errors import UserError
 from .choices import DEFAULT_SAM
+from .decoder import decode
 from .model import Encoding, Sam, with_positions
 
 _ADVICE = (
@@ -22,9 +23,8 @@ class _HubSam(Sam):
 
     def _positions(self, cells: int) -> torch.Tensor:
         middles = (torch.arange(cells, device=self.device) + 0.5) / cells
-        return self._code(torch.stack(torch.meshgrid(middles, middles, indexing="xy"), -1)).permute(2, 0, 1)[
-            None
-        ]
+        grid = torch.stack(torch.meshgrid(middles, middles, indexing="xy"), -1)
+        return self._code(grid).permute(2, 0, 1)[None]
 
     def _embed_points(self, points: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
         return self._prompter(points[None], labels[None], None, None)[0]
@@ -33,12 +33,9 @@ class _HubSam(Sam):
         return self._prompter(None, None, boxes[None], None)[0]
 
     def _decode(
-        self, encoding: Encoding, sparse: torch.Tensor, dense: torch.Tensor
+        self, encoding: Encoding, sparse: torch.Tensor, bar: float
     ) -> tuple[torch.Tensor, torch.Tensor]:
-        *fine, coarse = encoding.features
-        more = {"high_resolution_features": fine} if fine else {}
-        logits, quality, *_ = self._decoder(coarse, encoding.positions, sparse, dense, True, **more)
-        return logits[0], quality[0]
+        return decode(self._decoder, encoding.features, encoding.positions, sparse[0], bar)
 
 
 class HubSam1(_HubSam):

@@ -5,8 +5,8 @@ from pathlib import Path
 import torch
 
 from ...core.errors import UserError
-from ..backends.half import has_bfloat16
 from ..detectors.loading import best_device
+from ..detectors.precision import has_bfloat16
 from .choices import DEFAULT_SAM
 from .model import Sam
 

@@ -1,5 +1,6 @@
 """The one interface that hides which SAM is run, and by which library."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any
@@ -18,7 +19,7 @@ _DEVIATION = np.array([58.395, 57.12, 57.375], np.float32)
 
 @dataclass(frozen=True)
 class Encoding:
-    """A picture as the image encoder left it."""
+    """A picture as the image encoder left it, with the prompt for "no mask" added."""
 
     features: tuple[torch.Tensor, ...]  # The last is the coarsest, (1, 256, side / 16, side / 16).
     positions: torch.Tensor  # The positional code of that last one's cells
@@ -60,24 +61,33 @@ class Sam(ABC):
         )
         square = np.zeros((1, side, side, 3), np.float32)
         square[0, :height, :width] = (resized - _MEAN) / _DEVIATION
-        features = self._features(torch.from_numpy(square).to(self.device, self.dtype).permute(0, 3, 1, 2))
-        positions = self._positions(features[-1].shape[-1]).to(self.dtype)
-        return Encoding(features, positions, (width / side, height / side))
+        batch = torch.from_numpy(square).to(self.device, self.dtype).permute(0, 3, 1, 2)
+        *fine, coarse = self._features(batch)
+        coarse = coarse + self._prompter.no_mask_embed.weight.reshape(1, -1, 1, 1).to(self.dtype)
+        positions = self._positions(coarse.shape[-1]).to(self.dtype)
+        return Encoding((*fine, coarse), positions, (width / side, height / side))
 
     @torch.inference_mode()
     def at_points(
-        self, encoding: Encoding, points: np.ndarray, positive: np.ndarray | None = None
+        self,
+        encoding: Encoding,
+        points: np.ndarray,
+        positive: np.ndarray | None = None,
+        bar: float = -math.inf,
     ) -> Guesses:
-        """One prompt for each of `points` (N, 2). Where `positive` (N,) is false, it has the label 0."""
+        """One prompt for each of `points` (N, 2). Where `positive` (N,) is false, it has the label 0.
+
+        Prompts that have no reading with a quality over `bar` may be left out, which saves drawing them.
+        """
         labels = torch.tensor(np.ones(len(points)) if positive is None else positive, device=self.device)
         sparse = self._embed_points(self._placed(encoding, points[:, None]), labels[:, None].long())
-        return self._guesses(encoding, sparse)
+        return self._guesses(encoding, sparse, bar)
 
     @torch.inference_mode()
     def in_boxes(self, encoding: Encoding, boxes: np.ndarray) -> Guesses:
         """One prompt for each of `boxes` (N, 4): left, top, right and bottom."""
         corners = self._placed(encoding, boxes.reshape(-1, 2, 2))
-        return self._guesses(encoding, self._embed_boxes(corners.flatten(1)))
+        return self._guesses(encoding, self._embed_boxes(corners.flatten(1)), -math.inf)
 
     def _placed(self, encoding: Encoding, shares: np.ndarray) -> torch.Tensor:
         # The prompt encoder counts in pixels of the native input, with a pixel's centre on the whole number.
@@ -85,9 +95,8 @@ class Sam(ABC):
             shares * encoding.filled * NATIVE_SIDE - 0.5, dtype=torch.float32, device=self.device
         )
 
-    def _guesses(self, encoding: Encoding, sparse: torch.Tensor) -> Guesses:
-        no_mask = self._prompter.no_mask_embed.weight.reshape(1, -1, 1, 1)
-        logits, quality = self._decode(encoding, sparse.to(self.dtype), no_mask.to(self.dtype))
+    def _guesses(self, encoding: Encoding, sparse: torch.Tensor, bar: float) -> Guesses:
+        logits, quality = self._decode(encoding, sparse.to(self.dtype), bar)
         width, height = (round(share * logits.shape[-1]) for share in encoding.filled)
         return Guesses(logits[..., :height, :width].float(), quality.float())
 
@@ -105,7 +114,7 @@ class Sam(ABC):
 
     @abstractmethod
     def _decode(
-        self, encoding: Encoding, sparse: torch.Tensor, dense: torch.Tensor
+        self, encoding: Encoding, sparse: torch.Tensor, bar: float
     ) -> tuple[torch.Tensor, torch.Tensor]: ...
 
 

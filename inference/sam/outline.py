@@ -11,7 +11,7 @@ LEAST_AGREEMENT = 0.6
 REACH = math.radians(4)
 """How far an outline may move. A detector is seldom further out, unless SAM is the one that is wrong."""
 
-SURE = 10.0
+SURE = 6.0
 """The logit with which SAM moves an outline by the whole reach. Where it is unsure, little changes."""
 
 GENEROSITY = 1.5

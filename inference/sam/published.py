@@ -8,8 +8,9 @@ import numpy as np
 import torch
 from torchvision.ops import nms
 
+from ..resizing import resized_labels
 from .model import Sam, stability
-from .segments import Segments, add_pieces, cut_apart, distinct, resized_labels, shared_pixels
+from .segments import Segments, add_pieces, cut_apart, distinct, shared_pixels
 
 ENOUGH = 0.98
 MOST_ROUNDS = 30
@@ -61,11 +62,14 @@ def published_rounds(sam: Sam, pixels: np.ndarray, schedule: Schedule = PUBLISHE
 
 
 def published_vote(ids: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """Each piece takes its commonest label if that covers a third of it. All else is 0, which is no label."""
+    """Each piece takes its commonest label if that covers a third of it. Other pieces get 0, no label.
+
+    Where SAM found nothing, the target stays.
+    """
     table = shared_pixels(ids, target).toarray()
     sizes = table.sum(axis=1)
-    table[:, 0] = table[0] = 0
-    return np.where(3 * table.max(axis=1) >= sizes, table.argmax(axis=1), 0)[ids]
+    table[:, 0] = 0
+    return np.where(ids > 0, np.where(3 * table.max(axis=1) >= sizes, table.argmax(axis=1), 0)[ids], target)
 
 
 @torch.inference_mode()
@@ -77,17 +81,18 @@ def generate_masks(
     steps = (np.arange(side) + 0.5) / side
     points = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
     positive = ~resized_labels(covered, (side, side)).ravel()
-    batch = 4 if sam.device.type == "cpu" else 128  # More than four fall out of a CPU's cache.
+    batch = 6 if sam.device.type == "cpu" else 128  # More fall out of a CPU's cache.
 
     held: list[list[torch.Tensor]] = []
     for start in range(0, len(points), batch):
-        guesses = sam.at_points(encoding, points[start : start + batch], positive[start : start + batch])
+        some = slice(start, start + batch)
+        guesses = sam.at_points(encoding, points[some], positive[some], schedule.pred_iou_thresh)
         good = guesses.quality > schedule.pred_iou_thresh
         logits, quality = guesses.logits[good], guesses.quality[good]
         enlarged = _enlarged(logits, shape)
         steadiness = stability(enlarged)
         stable = steadiness >= schedule.stability_score_thresh
-        held.append([part[stable] for part in (_boxes(enlarged > 0), quality, steadiness, logits)])
+        held.append([_boxes(enlarged[stable] > 0), quality[stable], steadiness[stable], logits[stable]])
         if sum(len(parts[0]) for parts in held) > _MOST_HELD:
             held = [_best_of(held)]
     _, _, steadiness, logits = _best_of(held)
@@ -102,7 +107,7 @@ def _enlarged(logits: torch.Tensor, shape: tuple[int, ...]) -> torch.Tensor:
 
 def _boxes(masks: torch.Tensor) -> torch.Tensor:
     """Left, top, right and bottom (N, 4), as the generator counts them: the last pixel, not one past it."""
-    across, down = masks.any(dim=1).byte(), masks.any(dim=2).byte()
+    across, down = (masks.view(torch.uint8).amax(dim) for dim in (1, 2))
     firsts = [filled.argmax(dim=1) for filled in (across, down)]
     lasts = [filled.shape[1] - 1 - filled.flip(1).argmax(dim=1) for filled in (across, down)]
     return torch.stack(firsts + lasts, dim=1).float()

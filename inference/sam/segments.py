@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from pycocotools import mask as coco_mask
 from scipy import sparse
@@ -21,21 +20,6 @@ class Segments:
     traits: np.ndarray | None = None
     """The fast mode's float32 (height, width, N). Squared distance counts the masks between two pixels."""
     wraps: bool = False  # Whether the picture's right edge meets its left
-
-
-def resized_labels(labels: np.ndarray, shape: Sequence[int]) -> np.ndarray:
-    """A map of any type at another height and width, by nearest neighbour."""
-    rows, columns = (
-        (2 * np.arange(new) + 1) * old // (2 * new) for new, old in zip(shape[:2], labels.shape, strict=True)
-    )
-    return labels[rows][:, columns]
-
-
-def within(pixels: np.ndarray, longest: int) -> np.ndarray:
-    """A picture shrunk, if need be, until no side is over `longest`."""
-    scale = longest / max(pixels.shape[:2])
-    size = [max(1, round(side * scale)) for side in pixels.shape[1::-1]]
-    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA) if scale < 1 else pixels
 
 
 def shared_pixels(first: np.ndarray, second: np.ndarray) -> sparse.coo_array:

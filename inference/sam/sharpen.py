@@ -2,20 +2,20 @@
 
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import replace
 
 import cv2
 import numpy as np
 from tqdm import tqdm
 
 from ...core.coverage import AnyLens
-from ...core.errors import UserError, suggest
-from .choices import MODES, Mode
+from ...core.errors import UserError
+from ..resizing import resized_labels, shrunk, within
+from .choices import Mode, check_mode
 from .fast import fast_segments
 from .guarded import guarded_vote
 from .model import Sam
 from .published import STOCK, published_rounds, published_vote
-from .segments import Segments, resized_labels, within
+from .segments import Segments
 
 LONGEST_SIDE = 1024
 """SAM's masks hold no finer detail, so a larger picture is worked on at this size."""
@@ -36,11 +36,10 @@ def sharpen(
 
 def find_segments(sam: Sam, pixels: np.ndarray, lens: AnyLens, mode: Mode = "fast") -> Segments:
     """Cut a uint8 RGB picture into SAM's pieces. This is the slow half of `sharpen`."""
-    if mode not in MODES:
-        raise UserError(f"There is no SAM mode '{mode}'. {suggest(mode, MODES)}")
-    small = within(pixels, LONGEST_SIDE)
+    check_mode(mode)
+    small, lens = shrunk(pixels, lens, LONGEST_SIDE)
     if mode == "fast":
-        return fast_segments(sam, small, replace(lens, width=small.shape[1], height=small.shape[0]))
+        return fast_segments(sam, small, lens)
     if mode == "stock":
         return next(published_rounds(sam, small, STOCK))
     rounds = tqdm(published_rounds(sam, small), "Published loop", leave=False, unit="round", disable=None)

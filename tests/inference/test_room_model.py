@@ -27,7 +27,7 @@ from panosite.inference.planes.model import room_glb
 from panosite.inference.planes.placing import place_planes
 from panosite.inference.planes.room import build_room
 from panosite.inference.planes.surfaces import Plane, PlaneMaps
-from panosite.inference.sam.segments import resized_labels
+from panosite.inference.resizing import resized_labels
 
 LENS = Lens.panorama(256)
 
@@ -111,6 +111,20 @@ def test_walls_at_any_angle_are_placed_within_2_percent(radii, heading, camera):
     bearings = heading + np.arange(len(radii)) * math.tau / len(radii)
     room = Room([(r * math.cos(b), r * math.sin(b)) for r, b in zip(radii, bearings, strict=True)], camera)
     assert_placed(room, place_planes(bare(room.shoot()[1]), LENS))
+
+
+def test_square_walls_correct_a_lean_that_no_ceiling_shows():
+    room, lens = Room([(-9, -10), (10, -10), (10, 8), (-9, 8)]), Lens.panorama(512)
+    numbers = room.shoot(lens.height, rotation(0.3, 0.006, 0))[1]
+    planes = place_planes(bare(numbers * (numbers != CEILING), lens), lens, np.eye(3)).planes
+    distances = [planes[FIRST_WALL + k].distance * room.camera for k in range(4)]
+    assert distances == pytest.approx([10, 10, 8, 9], rel=0.02)
+
+
+def test_a_wall_that_is_seen_to_be_two_degrees_off_square_stays_so():
+    room = Room([(-2, -3), (4, -3), (4.2, 2.5), (-2, 2.5)])
+    planes = place_planes(bare(room.shoot()[1]), LENS).planes
+    assert np.dot(planes[FIRST_WALL].normal, planes[FIRST_WALL + 1].normal) == pytest.approx(0.036, abs=0.006)
 
 
 def test_a_leaning_camera_is_levelled_from_the_map_alone():

@@ -61,8 +61,8 @@ def test_a_new_piece_is_dropped_if_it_repeats_a_stored_one_and_else_cut():
     [([1, 1, 1, 2, 2, 0], 1), ([0, 0, 0, 0, 2, 2], 2), ([0, 0, 0, 1, 2, 3], 0), ([0] * 6, 0)],
     ids=["the commonest", "exactly a third", "under a third", "nothing"],
 )
-def test_a_piece_takes_a_label_that_covers_a_third(target, label):
-    assert published_vote(np.array([[1] * 6 + [0]]), np.array([[*target, 1]])).tolist() == [[label] * 6 + [0]]
+def test_a_piece_takes_a_label_that_covers_a_third_and_bare_ground_keeps_its_own(target, label):
+    assert published_vote(np.array([[1] * 6 + [0]]), np.array([[*target, 1]])).tolist() == [[label] * 6 + [1]]
 
 
 def test_pieces_of_one_label_merge():

@@ -104,14 +104,26 @@ def test_sam_2_gives_what_transformers_own_forward_gives():
         torch.testing.assert_close(guesses.quality, theirs.iou_scores[0], atol=0.002, rtol=0)
 
 
+def test_prompts_under_the_bar_are_left_out(sam):
+    encoding = sam.encode(wall(), 256)
+    every = sam.at_points(encoding, POINTS)
+    best = every.quality.amax(1)
+    some = sam.at_points(encoding, POINTS, bar=float(best.min()))
+    torch.testing.assert_close(some.logits, every.logits[best > best.min()], atol=0.3, rtol=0.02)
+    assert sam.at_points(encoding, POINTS, bar=2).logits.shape == (0, 3, 64, 64)
+
+
 def test_a_checkpoint_and_the_hub_find_the_same_door_at_half_size(checkpoint):
     door = np.zeros((64, 128), bool)
     door[12:52, 19:44] = True
+    qualities = []
     for name in (checkpoint, VIT_B):
         model = load_sam(name)
         encoding = model.encode(wall(), 512)
         for guesses in (model.at_points(encoding, POINTS), model.in_boxes(encoding, BOXES)):
             assert iou(guesses.logits[0, guesses.quality[0].argmax()].cpu().numpy() > 0, door) > 0.9
+            qualities.append(guesses.quality.flatten())
+    torch.testing.assert_close(qualities[:2], qualities[2:], atol=0.04, rtol=0)
 
 
 def test_a_round_gives_the_masks_of_segment_anythings_generator(checkpoint, monkeypatch):

@@ -5,7 +5,7 @@ from paint_sam import PaintSam
 from panosite.core.coverage import Coverage, PartialLens
 from panosite.core.errors import UserError
 from panosite.core.sphere import Lens
-from panosite.inference.sam.segments import resized_labels
+from panosite.inference.resizing import resized_labels
 from panosite.inference.sam.sharpen import apply_segments, find_segments, sharpen
 from panosite.stats.plane_scores import object_iou
 
