@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from huggingface_hub import hf_hub_download
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from safetensors import SafetensorError
 
 from ...core.errors import UserError
@@ -40,11 +40,21 @@ class Dinov2:
 
 def _folder_of(name: str) -> Path:
     """The kind of model is checked before its weights are downloaded."""
-    local = Path(name).is_dir()
-    config = Path(name, "config.json") if local else Path(hf_hub_download(name, "config.json"))
-    if json.loads(config.read_bytes()).get("model_type") != "dinov2":
+    if json.loads(_file(name, "config.json").read_bytes()).get("model_type") != "dinov2":
         raise UserError(f"{name} is not a DINOv2 model. {_ADVICE}")
-    return config.parent if local else Path(hf_hub_download(name, "model.safetensors")).parent
+    return _file(name, "model.safetensors").parent
+
+
+def _file(name: str, file: str) -> Path:
+    """The hub is asked only for what is not on this machine."""
+    if Path(name).is_dir():
+        return Path(name, file)
+    try:
+        cached = try_to_load_from_cache(name, file)
+        return Path(cached if isinstance(cached, str) else hf_hub_download(name, file))
+    except Exception as error:  # The hub's client passes on the errors of whichever HTTP library it uses.
+        cause = f"{name} is no folder, and could not be fetched from the hub ({type(error).__name__})."
+        raise UserError(f"{cause} {_ADVICE}") from error
 
 
 def _on_cpu(folder: Path, exact: bool) -> Callable[[np.ndarray], np.ndarray]:

@@ -18,8 +18,8 @@ from safetensors.torch import load_file
 # Importing OpenVINO reports to Intel. Where this module cannot be imported, it uses a silent stand-in.
 sys.modules["openvino_telemetry"] = None  # pyright: ignore[reportArgumentType]
 
-import openvino
-from openvino import opset13 as ops
+import openvino  # noqa: E402
+from openvino import opset13 as ops  # noqa: E402
 
 Node = Any
 _MOST_STREAMS = 8  # Views run side by side share cores better than one does, but each needs its own buffers.
