@@ -23,7 +23,7 @@ LONGEST_RUN = 7.0  # metres of windows that share one lamp
 
 
 def light(site: Site, lit: set[Room]) -> tuple[Daylight, list[Lamp], float]:
-    """The sky, the lamps and the fill. Rooms in `lit` hold a camera, so their lamps are never off."""
+    """The sky, the lamps and the fill. Rooms in `lit` hold a camera, so they get daylight or lamps."""
     rng, settings = site.dice("lighting"), site.settings.lighting
     sky = settings.daylight.sample(rng) * SKY_RADIANCE
     sunny, elevation = rng.random() < settings.sun_share, math.radians(settings.sun_elevation.sample(rng))

@@ -20,7 +20,7 @@ class _Row:
     sill: float
     head: float
     pier: float
-    arched: bool
+    arch_pitch: float  # rise over span; 0 for a square head
     style: windows.WindowStyle
 
 
@@ -64,9 +64,9 @@ def _sample_row(site: Site, boundary: Boundary, rng: np.random.Generator) -> _Ro
     elif kind == "slit":
         width = min(width, 0.3 + 0.25 * stretch)
     style = windows.sample_style(rng, settings, _FITTED[site.stage])
-    return _Row(
-        width, sill, head, settings.pier_width.sample(rng), rng.random() < settings.arched_share, style
-    )
+    pier, arched = settings.pier_width.sample(rng), rng.random() < settings.arched_share
+    arch_pitch = site.dice("arches").uniform(0.15, 0.5) if arched else 0  # One shape for the whole building
+    return _Row(width, sill, head, pier, arch_pitch, style)
 
 
 def _add_row(site: Site, boundary: Boundary, row: _Row, rng: np.random.Generator, most: int = 99) -> None:
@@ -92,8 +92,8 @@ def _add_row(site: Site, boundary: Boundary, row: _Row, rng: np.random.Generator
                 class_name,
                 windows.window(rng, centred(hole), boundary.thickness, row.style, foil),
             )
-            if row.arched and row.style.surround != "architrave":
-                arch(site, opening, site.dice("arches"))
+            if row.arch_pitch and row.style.surround != "architrave":
+                arch(site, opening, row.arch_pitch)
 
 
 def _stretches(boundary: Boundary, row: _Row) -> list[tuple[float, float]]:

@@ -1,7 +1,5 @@
 """Cutting an opening through a boundary, where both sides of the wall have room for it."""
 
-import numpy as np
-
 from ..parts.joinery import spandrels
 from ..plan import Box, Element, Piece
 from ..rooms import Rect, Room
@@ -54,8 +52,9 @@ def cut(site: Site, opening: Opening, class_name: str, pieces: list[Piece], trim
         site.landmarks.append(Landmark(class_name, boundary.behind, point, -frame[:2, 1]))
 
 
-def arch(site: Site, opening: Opening, rng: np.random.Generator) -> None:
+def arch(site: Site, opening: Opening, pitch: float) -> None:
+    """Rounds the opening's head. `pitch` is the arch's rise over its span."""
     boundary, hole = opening.boundary, centred(opening.hole)
-    rise = min(hole.size[0] * rng.uniform(0.15, 0.5), hole.size[1] / 3)
+    rise = min(hole.size[0] * pitch, hole.size[1] / 3)
     piece = Piece(spandrels(hole, rise, boundary.thickness), wall_surface(boundary.room, boundary.face.outer))
     site.elements.append(Element("arch", "wall", (piece,), opening.frame))
