@@ -33,6 +33,8 @@ def find_roll(pixels: np.ndarray, lens: AnyLens) -> int:
 
 def rolled(instance: Instance, columns: int) -> Instance:
     """The instance in a panorama that is rolled to the right by so many columns."""
+    if columns == 0:
+        return instance
     mask = instance.mask
     window, top, left = mask.window()
     return replace(instance, mask=Mask.of_window(window, top, left + columns, mask.height, mask.width))

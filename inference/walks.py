@@ -26,7 +26,7 @@ class Walks:
 
     @property
     def faintest(self) -> float:
-        """The lowest score worth stitching. It reaches the threshold if another frame sees the object well."""
+        """The lowest score worth stitching, since a frame that sees the object well can raise it."""
         return self._threshold / 2 if self._names and self._kind == "sphere" else self._threshold
 
     def follow(self, frame: Frame, instances: tuple[Instance, ...]) -> tuple[Instance, ...]:

@@ -21,10 +21,8 @@ class Plan:
     @property
     def window(self) -> tuple[float, float, float]:
         """Left, top and side of a square that holds everything, with y down as in SVG."""
-        points = np.array([*self.path, *(item.position[:2] for item in self.items if item.position)]) * [
-            1,
-            -1,
-        ]
+        places = [item.position[:2] for item in self.items if item.position]
+        points = np.array([*self.path, *places]) * [1, -1]
         side = max(float(np.ptp(points, axis=0).max()), 6.0) * 1.16
         left, top = ((points.min(axis=0) + points.max(axis=0) - side) / 2).tolist()
         return left, top, side

@@ -44,9 +44,7 @@ class Item:
     best: View
     total_score: float = 0.0
     sightings: int = 0
-    spells: list[list[float]] = field(
-        default_factory=list
-    )  # first and last time of each unbroken spell in view
+    spells: list[list[float]] = field(default_factory=list)  # first and last time of each spell in view
     last_frame: int = -2
 
     @property

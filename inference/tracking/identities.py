@@ -8,8 +8,8 @@ from scipy.spatial import KDTree
 
 from .landmark import assign
 from .observe import Beliefs, geometry_odds, look_odds
-from .parts import class_agreement
-from .sightings import Sightings
+from .parts import build_of, class_agreement
+from .sightings import Sightings, wrap
 from .walk import Walk
 
 _DRIFT = 0.03  # of the way walked between two visits to a place
@@ -23,26 +23,49 @@ _PLAIN = math.radians(8) ** 2
 
 
 def merge(walk: Walk) -> Walk:
-    """Join objects that stand in one place and were never seen at once, like a door from its two sides."""
-    frames = [set(walk.frames[own].tolist()) for own in walk.by_object]
-    joined = np.arange(len(frames))
+    """Join objects that stand in one place and were never seen side by side.
+
+    That is a door from its two sides, or one object that the detector sometimes reports twice.
+    """
+    frames = [dict(zip(walk.frames[own].tolist(), own.tolist(), strict=True)) for own in walk.by_object]
+    joined, repeats = np.arange(len(frames)), []
     for pair in _twins(walk, frames):
         first, second = sorted(joined[pair], key=lambda k: -len(frames[k]))
-        if frames[first].isdisjoint(frames[second]):
-            frames[first] |= frames[second]
+        if first != second and not _side_by_side(walk.seen, frames[first], frames[second]):
+            for frame, own in frames[second].items():
+                if frame in frames[first]:
+                    weaker, own = sorted((own, frames[first][frame]), key=walk.seen.scores.__getitem__)
+                    repeats.append(weaker)
+                frames[first][frame] = own
             joined[joined == second] = first
-    return walk.regrouped(joined[walk.owners], np.arange(len(frames)))
+    owners = joined[walk.owners]
+    parents = np.concatenate([np.arange(len(frames)), owners[repeats]])
+    owners[repeats] = len(frames) + np.arange(len(repeats))  # An object has one mask in a frame.
+    return walk.regrouped(owners, parents)
 
 
-def _twins(walk: Walk, frames: list[set[int]]) -> np.ndarray:
-    """Pairs (P, 2) that may be one object, the likeliest first."""
+def _side_by_side(seen: Sightings, first: dict[int, int], second: dict[int, int]) -> bool:
+    """Whether, in some frame that shows both, they are stacked or neither has its middle in the other."""
+    pairs = np.array([(first[frame], second[frame]) for frame in first.keys() & second.keys()], int)
+    if not len(pairs):
+        return False
+    if any(build_of(name).stacks for name in set(seen.names[pairs.ravel()])):
+        return True
+    longitudes, feet, heads = seen.angles[pairs].transpose(2, 1, 0)
+    widths, middles = seen.widths[pairs].T, (feet + heads) / 2
+    across = 2 * abs(wrap(longitudes[0] - longitudes[1])) > widths.max(axis=0)
+    return bool(np.any(across | (2 * abs(middles[0] - middles[1]) > (heads - feet).max(axis=0))))
+
+
+def _twins(walk: Walk, frames: list[dict[int, int]]) -> np.ndarray:
+    """Pairs (P, 2) that may be one object, the likeliest first. `frames` has each object's sightings."""
 
     def agreement_of(first: int, second: int) -> float:
-        if not frames[first].isdisjoint(frames[second]) or len(frames[first]) + len(frames[second]) < 3:
-            return 0
-        return max(
+        agreement = max(
             class_agreement(walk.votes[a], walk.names[b]) for a, b in ((first, second), (second, first))
         )
+        possible = agreement > 0.1 and len(frames[first]) + len(frames[second]) >= 3
+        return agreement if possible and not _side_by_side(walk.seen, frames[first], frames[second]) else 0
 
     pairs = KDTree(walk.states[:, :2]).query_pairs(_MOST_DRIFT, output_type="ndarray")
     one_storey = walk.states[pairs, 2].max(axis=1) < walk.states[pairs, 3].min(axis=1)
@@ -96,7 +119,7 @@ def adopt(walk: Walk, frame: int, faint: Sightings, objects: Sequence[int]) -> n
 def _odds_nearby(
     walk: Walk, frame: int, seen: Sightings, wanted: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The `wanted` objects that frames near this one saw, and the log odds (objects, sightings) of each pair."""
+    """The `wanted` objects that frames near this one saw, and the log odds (objects, sightings)."""
     camera = walk.cameras[frame]
     neighbours = np.ravel(walk.camera_tree.query(camera, min(_NEIGHBOURS, len(walk.cameras)))[1])
     around = np.concatenate([walk.by_frame[k] for k in neighbours])

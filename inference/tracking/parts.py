@@ -17,6 +17,7 @@ class Build:
     head: tuple[float, float] = (2.2, 1.2)
     setback: float = 0.1  # from the face that is seen to the centre
     slack: float = 0.15  # how far the visible part's centre wanders as the view changes
+    stacks: bool = False  # whether several may stand in one place
 
 
 _ON_FLOOR = (0.0, 0.03)
@@ -28,7 +29,7 @@ _BUILDS = {
     "door": _DOORWAY,
     "door_frame": _DOORWAY,
     "elevator": _DOORWAY,
-    "dismounted_door": Build(_ON_FLOOR, (1.2, 1.0), 0.3, 0.2),
+    "dismounted_door": Build(_ON_FLOOR, (1.2, 1.0), 0.3, 0.2, stacks=True),
     "inner_window": _WINDOW,
     "outer_window": _WINDOW,
     "staircase": Build((0.0, 0.1), (3.2, 1.2), 0.6, 0.6),

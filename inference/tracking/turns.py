@@ -84,7 +84,7 @@ def _side(walk: Walk, sightings: slice, frame: int) -> _Side:
 
 
 def _mend(walk: Walk, frame: int, reach: int, askew: bool) -> Walk:
-    """Lay the objects after the step onto those before it, by every turn and step that a walker could make."""
+    """Lay the objects after the step onto those before it, by each turn and step that a walker can make."""
     station = walk.stations[frame]
     origin = walk.stations[station.origin]
     earlier, later = _around(walk, frame, reach)

@@ -83,6 +83,19 @@ def test_the_class_is_voted_and_a_false_alarm_is_kept_but_not_counted(shots):
     assert (kept.mask, kept.track_id, kept.extra["unconfirmed"]) == (alarm.mask, None, True)
 
 
+@pytest.mark.parametrize(("name", "objects"), [("column", 8), ("dismounted_door", 9)])
+def test_two_masks_in_one_place_are_one_object_unless_such_things_are_stacked(shots, name, objects):
+    def with_a_piece(shot):
+        column, *others = shot.picture.instances
+        upper = column.mask.bitmap() & (np.arange(320)[:, None] < 175)
+        piece = Instance(name, Mask.of(upper), score=0.7)
+        return edited(shot, [replace(column, class_name=name), *others, piece])
+
+    pictures, _ = track([with_a_piece(shot) for shot in shots[:5]])
+    assert_one_id_each(pictures)
+    assert len({i.track_id for p in pictures for i in p.instances} - {None}) == objects
+
+
 def test_a_faint_detection_continues_an_object_but_starts_none(shots):
     first, *others = shots[2].picture.instances
     alarm = Instance("elevator", Mask.of_window(np.ones((60, 20)), 140, 90, 320, 640), score=0.29)
