@@ -24,10 +24,11 @@ from panosite.inference.backends.choose import VIEWS_WORTH_AN_EXPORT
 from panosite.inference.views import LAYOUTS
 
 
-def run_segment(video: Path, options: list[str]) -> dict[str, int]:
+def run_segment(video: Path, layout: str, model: Path | None) -> dict[str, int]:
     command = [sys.executable, "-m", "panosite", "segment", str(video), str(video.with_suffix(""))]
+    command += ["--layout", layout]
     started, peak = time.perf_counter(), 0
-    process = psutil.Popen(command + options, stdout=sys.stderr)
+    process = psutil.Popen(command + (["--model", str(model)] if model else []), stdout=sys.stderr)
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
             peak = max(peak, process.memory_info().rss)
@@ -47,11 +48,12 @@ def main() -> None:
     parser.add_argument("--size", type=int, default=640, help="height at which the walk is rendered")
     parser.add_argument("--seconds", type=int, default=60, help="length of the short video")
     parser.add_argument(
-        "--layout", default="fast", help="`panorama` has one view, and takes a third of the time"
+        "--layout",
+        default="fast",
+        choices=LAYOUTS,
+        help="`panorama` has one view, and takes a third of the time",
     )
     arguments = parser.parse_args()
-    options = ["--layout", arguments.layout]
-    options += ["--model", str(arguments.model)] if arguments.model else []
 
     with tempfile.TemporaryDirectory() as scratch:
         if arguments.dataset is None:
@@ -64,16 +66,16 @@ def main() -> None:
         files = [dataset.path(p) for p in dataset.pictures if p.sequence == dataset.pictures[0].sequence]
         results = {}
         # The first run may export the model, which would hide any growth under its own peak.
-        first = math.ceil(VIEWS_WORTH_AN_EXPORT / len(LAYOUTS[arguments.layout]))
-        for name, seconds in (
-            ("first", first),
-            ("short", arguments.seconds),
-            ("long", 10 * arguments.seconds),
-        ):
+        runs = [("first", math.ceil(VIEWS_WORTH_AN_EXPORT / len(LAYOUTS["fast"])), "fast")]
+        runs += [
+            ("short", arguments.seconds, arguments.layout),
+            ("long", 10 * arguments.seconds, arguments.layout),
+        ]
+        for name, seconds, layout in runs:
             video = Path(scratch, f"{name}.mp4")
             there_and_back = itertools.cycle(files + files[-2:0:-1])
             write_video(video, map(read_image, itertools.islice(there_and_back, seconds)), 1)
-            results[name] = {"frames": seconds, **run_segment(video, options)}
+            results[name] = {"frames": seconds, **run_segment(video, layout, arguments.model)}
     print(
         json.dumps({**results, "growth": round(results["long"]["peak_mb"] / results["short"]["peak_mb"], 3)})
     )

@@ -6,6 +6,7 @@ With a ready dataset it needs neither Blender nor a video library, and uses a GP
 """
 
 import argparse
+import hashlib
 import io
 import json
 import math
@@ -31,7 +32,7 @@ from panosite.inference.options import Layout, Stitch
 from panosite.inference.rolling import rolled
 from panosite.inference.segmenter import Segmenter
 from panosite.inference.views import Glance, View
-from panosite.stats.scores import Scorer
+from panosite.stats.scores import Scorer, score_pictures
 
 LOWEST = 0.05
 SLIVER = 4 * math.radians(1) ** 2  # The generator labels nothing smaller in a face.
@@ -60,14 +61,14 @@ def turned(picture: Picture, columns: int) -> Picture:
 
 
 class Remembering:
-    """A detector that is run only on the views that it has not just seen, pixel for pixel."""
+    """A detector that is run only on the views that it has not yet seen, pixel for pixel."""
 
     def __init__(self, detector: Detector) -> None:
         self._detector, self.classes, self.size = detector, detector.classes, detector.size
         self._seen: dict[bytes, Detections] = {}
 
     def detect(self, views: np.ndarray, threshold: float) -> list[Detections]:
-        keys = [view.tobytes() for view in views]
+        keys = [hashlib.sha256(view.tobytes()).digest() for view in views]
         if new := [k for k, key in enumerate(keys) if key not in self._seen]:
             self._seen |= zip([keys[k] for k in new], self._detector.detect(views[new], LOWEST), strict=True)
         return [self._seen[key].at_least(threshold) for key in keys]
@@ -104,64 +105,62 @@ def as_picture(
 
 
 def trials(
-    picture: Picture, pixels: np.ndarray, detector: Detector, yaws: Sequence[float], jpeg: int | None
-) -> Iterator[tuple]:
-    """(method, column, threshold), the prediction and the truth, for every cell of the table."""
-    lens, classes, size = (
-        Lens("equirectangular", picture.width, picture.height),
-        detector.classes,
-        detector.size,
-    )
-    for yaw in (0, *yaws):
-        columns = round(yaw / 360 * picture.width)
-        true, image = turned(picture, columns), np.roll(pixels, columns, axis=1)
-        if yaw and jpeg:
-            Image.fromarray(image).save(saved := io.BytesIO(), "JPEG", quality=jpeg)
-            image = np.asarray(Image.open(saved))
-        for name in ROLLED if yaw else METHODS:
-            layout, stitch, thresholds = METHODS[name]
-            segmenter = Segmenter(detector, layout, LOWEST, stitch)
-            cut, views = segmenter.cut(image, lens), segmenter.views(lens)
-            found = segmenter.detect(cut.views)
-            for threshold in thresholds:
-                instances = replace(segmenter, threshold=threshold).join(found, lens, cut.roll)
-                yield (name, yaw, threshold), replace(true, instances=instances), true
-            if yaw or layout == "panorama":
-                continue
-            truths = truth_in_views(turned(true, cut.roll), lens, views, classes, size)
-            yield (
-                (name, "truth", LOWEST),
-                replace(true, instances=segmenter.join(truths, lens, cut.roll)),
-                true,
-            )
-            for view, detections, truth in zip(views, found, truths, strict=True):
-                assert isinstance(view, Glance)
-                in_view = as_picture(truth, classes, size, SLIVER * view.lens(size).focal ** 2)
-                yield (name, "views", LOWEST), as_picture(detections, classes, size), in_view
+    picture: Picture, pixels: np.ndarray, segmenter: Segmenter, thresholds: Sequence[float]
+) -> Iterator[tuple[float | str, Picture, Picture]]:
+    """The prediction and the truth at each threshold, with true masks as detections, and in each view."""
+    lens = Lens("equirectangular", picture.width, picture.height)
+    classes, size = segmenter.detector.classes, segmenter.detector.size
+    cut, views = segmenter.cut(pixels, lens), segmenter.views(lens)
+    found = segmenter.detect(cut.views)
+    for threshold in thresholds:
+        instances = replace(segmenter, threshold=threshold).join(found, lens, cut.roll)
+        yield threshold, replace(picture, instances=instances), picture
+    if segmenter.layout == "panorama":
+        return
+    truths = truth_in_views(turned(picture, cut.roll), lens, views, classes, size)
+    yield "truth", replace(picture, instances=segmenter.join(truths, lens, cut.roll)), picture
+    for view, detections, truth in zip(views, found, truths, strict=True):
+        assert isinstance(view, Glance)
+        in_view = as_picture(truth, classes, size, SLIVER * view.lens(size).focal ** 2)
+        yield "views", as_picture(detections, classes, size), in_view
 
 
-def table(
-    dataset: Dataset, detector: Detector, yaws: Sequence[float], most: int | None, jpeg: int | None
-) -> dict[str, dict]:
-    scorers: dict[tuple, Scorer] = defaultdict(Scorer)
-    for picture in tqdm(dataset.pictures[:most], unit="panorama", disable=None):
-        pixels = read_image(dataset.path(picture))
-        for key, predicted, true in trials(picture, pixels, Remembering(detector), yaws, jpeg):
+def at_yaw(
+    picture: Picture, pixels: np.ndarray, segmenter: Segmenter, yaw: float, jpeg: int | None
+) -> tuple[Picture, Picture]:
+    """The prediction and the truth for a panorama that is rolled, and perhaps compressed again."""
+    columns = round(yaw / 360 * picture.width)
+    true, image = turned(picture, columns), np.roll(pixels, columns, axis=1)
+    if jpeg:
+        Image.fromarray(image).save(saved := io.BytesIO(), "JPEG", quality=jpeg)
+        image = np.asarray(Image.open(saved))
+    lens = Lens("equirectangular", picture.width, picture.height)
+    return replace(true, instances=segmenter.instances(image, lens)), true
+
+
+def row_of(
+    name: str, dataset: Dataset, detector: Detector, yaws: Sequence[float], jpeg: int | None
+) -> dict[str, float | None]:
+    layout, stitch, thresholds = METHODS[name]
+    segmenter = Segmenter(Remembering(detector), layout, LOWEST, stitch)
+    scorers: dict[float | str, Scorer] = defaultdict(Scorer)
+    for picture in tqdm(dataset.pictures, name, unit="panorama", disable=None):
+        for key, predicted, true in trials(picture, read_image(dataset.path(picture)), segmenter, thresholds):
             scorers[key].add(predicted, true)
     scores = {key: scorer.result(resamples=0).map50 for key, scorer in scorers.items()}
-    rows = {}
-    for name, (_, _, thresholds) in METHODS.items():
-        best = max(thresholds, key=lambda threshold: scores[name, 0, threshold])
-        by_yaw = [scores[name, yaw, best] for yaw in (0, *yaws) if (name, yaw, best) in scores]
-        row = {
-            "truth_as_detections": scores.get((name, "truth", LOWEST)),
-            "model_on_views": scores.get((name, "views", LOWEST)),
-            "model_on_panorama": by_yaw[0],
-            "spread_over_yaws": max(by_yaw) - min(by_yaw) if len(by_yaw) > 1 else None,
-            "threshold": best,
-        }
-        rows[name] = {column: value and round(value, 3) for column, value in row.items()}
-    return rows
+    best = max(thresholds, key=scores.__getitem__)
+    segmenter, by_yaw = replace(segmenter, threshold=best), [scores[best]]
+    for yaw in yaws if name in ROLLED else ():
+        pairs = (at_yaw(p, read_image(dataset.path(p)), segmenter, yaw, jpeg) for p in dataset.pictures)
+        by_yaw.append(score_pictures(pairs, resamples=0).map50)
+    row = {
+        "truth_as_detections": scores.get("truth"),
+        "model_on_views": scores.get("views"),
+        "model_on_panorama": by_yaw[0],
+        "spread_over_yaws": max(by_yaw) - min(by_yaw) if len(by_yaw) > 1 else None,
+        "threshold": best,
+    }
+    return {column: value and round(value, 3) for column, value in row.items()}
 
 
 def main() -> None:
@@ -190,7 +189,8 @@ def main() -> None:
             dataset = read_dataset(arguments.dataset)
         else:
             dataset = render(Path(scratch), arguments.seed, arguments.scenes, arguments.size)
-        rows = table(dataset, detector, yaws, arguments.most, arguments.jpeg)
+        dataset = replace(dataset, pictures=dataset.pictures[: arguments.most])
+        rows = {name: row_of(name, dataset, detector, yaws, arguments.jpeg) for name in METHODS}
 
     columns = list(rows["published"])
     print("| Mask mAP50 | " + " | ".join(column.replace("_", " ") for column in columns) + " |")
@@ -201,7 +201,7 @@ def main() -> None:
             + " | ".join("" if value is None else f"{value:.3f}" for value in row.values())
             + " |"
         )
-    pictures = dataset.pictures[: arguments.most]
+    pictures = dataset.pictures
     sizes = {"panoramas": len(pictures), "objects": sum(len(picture.instances) for picture in pictures)}
     print(json.dumps({**sizes, "yaws": yaws, "seconds": round(time.perf_counter() - started), **rows}))
 
