@@ -72,7 +72,8 @@ class _Checkpoint:
             tokens, count = self._embedded(pixels, side), self.config["num_hidden_layers"]
             for number in range(count):
                 tokens = self._block(tokens, f"encoder.layer.{number}", last=number == count - 1)
-            return openvino.Model([self._norm(tokens, "layernorm")], [pixels])
+            outputs = [self._norm(tokens, "layernorm")]
+            return openvino.Model(outputs, [pixels])  # pyright: ignore[reportGeneralTypeIssues]
         except KeyError as error:
             raise ValueError(f"it lacks {error}") from error
 

@@ -88,6 +88,9 @@ class Resampler:
         first, second = self._resampled
         whole = np.ones((_RESAMPLES, 1))
         draws = statistic(first, whole * self.synthetic), statistic(whole * self.real, second)
+        # KID needs two different captures, so of two it has only one draw, which would pass for certainty.
+        if any(size == 2 and np.isnan(values).any() for size, values in zip(sizes, draws, strict=True)):
+            return np.nan, np.nan
         parts = np.array([np.ma.masked_invalid(d).var() or 0 for d in draws]) * sizes / (sizes - 1) + 1e-30
         return float(np.sqrt(parts.sum())), float(parts.sum() ** 2 / (parts**2 / (sizes - 1)).sum())
 

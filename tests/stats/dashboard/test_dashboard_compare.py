@@ -112,6 +112,7 @@ def test_a_second_batch_pays_only_for_itself(real, tmp_path, embedded):
     embedded.clear()
     second = compare(moved, write_rooms(tmp_path / "batch", [900, 901]), tmp_path / "second", SMALL)
     assert sum(embedded) == 2
+    assert second["kid"]["low"] is None and second["brightness"]["difference"]["low"] is not None
     assert second["edge_density"]["real"] == pytest.approx(first["edge_density"]["real"])
     write_image(moved / "images" / "0_0.jpg", paint_room(902)[0])
     compare(moved, tmp_path / "batch", tmp_path / "third", SMALL)
