@@ -9,10 +9,10 @@ from .main import COMMANDS, add_command
 _INTRODUCTION = """\
 # Commands
 
-`panosite COMMAND --help` prints what is on this page, and `python -m panosite` is the same command. Each has a
-[Python function](python.md).
+`panosite COMMAND --help` prints what is on this page, and `python -m panosite` is the same command.
+Each has a [Python function](python.md).
 
-Results go to standard output and progress to standard error. No command replaces a file that it did not write. The
+Results go to standard output and progress to standard error. No command replaces your files unasked. The
 exit status is 0 on success, 1 for a mistake or a failure, 2 for a wrong option and 130 after Ctrl-C.
 
 | Variable | Sets |

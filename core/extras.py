@@ -38,7 +38,7 @@ def install_hint(module: str) -> str | None:
 
 
 def install_advice(extra: str | None, options: str = "") -> str:
-    """A sentence that ends in the command. It names where this copy came from, as panosite is in no index."""
+    """A sentence that ends in the command. panosite is in no index, so it names this copy's source."""
     origin, installer = _record("direct_url.json"), _record("INSTALLER")
     source, extras = json.loads(origin or "{}"), f"[{extra}]" if extra else ""
     command = f"{'uv ' * (installer == 'uv')}pip install {options}".strip()

@@ -117,7 +117,7 @@ def _identified(frames: list[_Frame]) -> int:
         return 0
     rows, columns = (np.unique(tracks, return_inverse=True)[1] for tracks in zip(*pairs, strict=True))
     together = coo_array((np.ones(len(pairs)), (rows.astype(np.int32), columns.astype(np.int32)))).tocsr()
-    # Sparse, as a long walk has thousands of tracks. Each true one can take a spare column instead of a partner.
+    # Sparse, as a long walk has thousands of tracks. A spare column for each true one means no partner.
     together.data += 1
     offers = hstack([together, identity(rows.max() + 1)], format="csr")
     return int((offers[min_weight_full_bipartite_matching(offers, maximize=True)] - 1).sum())
