@@ -17,7 +17,9 @@ $(READY): pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[all,yolo,dev]"
 	touch $@
 
+# The commands replace nothing, so the last demo's results are removed first.
 demo: $(READY)
+	rm -rf $(addprefix $(DEMO)/,sites walk photo inventory)
 	$(BIN)/panosite generate $(DEMO)/sites --scenes 8 --size 512
 	$(BIN)/panosite preview $(DEMO)/sites $(DEMO)/sites.png --count 24 --overwrite
 	$(BIN)/panosite segment docs/demo $(DEMO)/photo

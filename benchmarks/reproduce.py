@@ -37,7 +37,7 @@ MEASURES = {
     "segment": "segment.py --dataset {panoramas} --frames 24 --threshold 0.2",
     "stitching": "stitching.py --dataset {panoramas} --most 24",
     "tracking": "tracking.py --seed 1 --dataset {walks}",
-    "memory": "memory.py --dataset {walks}",
+    "memory": "memory.py --dataset {walks} --layout panorama",
     "starter": "starter.py --panoramas {panoramas} --walks {walks}",
     "starter-real": "starter.py --real {real}",
     "sam": "sam.py --seed 1",

@@ -32,7 +32,8 @@ def install_hint(module: str) -> str | None:
     if python not in _PYTHONS.get(extra, (python,)):
         return (
             f"{package} does not exist for Python {python}. Activate an environment with Python "
-            f"{' or '.join(_PYTHONS[extra])}; `uv venv --seed --python 3.11` makes one. {install_advice(extra)}"
+            f"{' or '.join(_PYTHONS[extra])}; `uv venv --seed --python 3.11` makes one. "
+            f"{install_advice(extra)}"
         )
     return f"{package} is not installed. {install_advice(extra)}"
 
