@@ -36,7 +36,9 @@ class CheckpointSam(Sam):
     def _decode(
         self, encoding: Encoding, sparse: torch.Tensor, bar: float
     ) -> tuple[torch.Tensor, torch.Tensor]:
-        return self._decoder(encoding.features[-1], encoding.positions, sparse, 0, True)
+        # This decoder stays in float32: in bfloat16 its predicted IoUs are off by as much as 0.2.
+        cells, positions = encoding.features[-1].float(), encoding.positions.float()
+        return self._decoder(cells, positions, sparse.float(), 0, True)
 
 
 def load_checkpoint(path: Path, device: torch.device, dtype: torch.dtype) -> Sam:
@@ -53,7 +55,7 @@ def load_checkpoint(path: Path, device: torch.device, dtype: torch.dtype) -> Sam
         model.load_state_dict(weights, assign=True)
     except (AttributeError, IndexError, KeyError, RuntimeError, TypeError) as error:
         raise UserError(other) from error
-    return CheckpointSam(model.image_encoder, model.prompt_encoder, model.mask_decoder, device, dtype)
+    return CheckpointSam(model.image_encoder, model.prompt_encoder, model.mask_decoder.float(), device, dtype)
 
 
 def _read_tensors(path: Path) -> Any:

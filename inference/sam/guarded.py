@@ -137,7 +137,7 @@ def _spiral(reach: int, count: int, spread: float) -> np.ndarray:
 
 def _shades(lab: np.ndarray) -> np.ndarray:
     """A flat array with one number for the pixels that share a colour and a band of rows."""
-    steps = np.moveaxis(((lab + np.float32([0, 128, 128])) / _COLOUR_STEPS).astype(int), 2, 0)
+    steps = np.moveaxis(((lab + np.array([0, 128, 128], np.float32)) / _COLOUR_STEPS).astype(int), 2, 0)
     bands = np.arange(len(lab))[:, None] * _BANDS // len(lab)
     return np.ravel_multi_index((bands, *steps), (_BANDS, 21, 86, 86), "clip").ravel()
 

@@ -18,7 +18,8 @@ _ADVICE = (
 
 class _HubSam(Sam):
     def __init__(self, model: Any, device: torch.device, dtype: torch.dtype) -> None:
-        super().__init__(model.vision_encoder, model.prompt_encoder, model.mask_decoder, device, dtype)
+        decoder = model.mask_decoder.to(dtype)
+        super().__init__(model.vision_encoder, model.prompt_encoder, decoder, device, dtype)
         self._code = model.shared_image_embedding.to(device)
 
     def _positions(self, cells: int) -> torch.Tensor:

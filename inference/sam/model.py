@@ -44,7 +44,7 @@ class Sam(ABC):
         self, encoder: Any, prompter: Any, decoder: Any, device: torch.device, dtype: torch.dtype
     ) -> None:
         self.device, self.dtype = device, dtype
-        self._encoder, self._decoder = encoder.to(device, dtype), decoder.to(device, dtype)
+        self._encoder, self._decoder = encoder.to(device, dtype), decoder.to(device)
         self._prompter = prompter.to(device, torch.float32)  # Sixteen bits would misplace a point by pixels.
 
     @torch.inference_mode()

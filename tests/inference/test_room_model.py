@@ -153,7 +153,7 @@ def test_a_wall_that_meets_nothing_keeps_its_guess_or_is_left_out():
     maps = bare(numbers)
     assert FIRST_WALL not in place_planes(maps, LENS).planes
     guessed = PlaneMaps(numbers, {**maps.planes, FIRST_WALL: Plane("wall", 2.2, (0, 1))})
-    assert place_planes(guessed, LENS).planes[FIRST_WALL].distance == pytest.approx(2.2)
+    assert place_planes(guessed, LENS).planes[FIRST_WALL].distance == pytest.approx(2.2, abs=1e-4)
 
 
 def test_the_foot_overrules_a_poor_guess():

@@ -116,14 +116,20 @@ def test_prompts_under_the_bar_are_left_out(sam):
 def test_a_checkpoint_and_the_hub_find_the_same_door_at_half_size(checkpoint):
     door = np.zeros((64, 128), bool)
     door[12:52, 19:44] = True
-    qualities = []
     for name in (checkpoint, VIT_B):
         model = load_sam(name)
         encoding = model.encode(wall(), 512)
         for guesses in (model.at_points(encoding, POINTS), model.in_boxes(encoding, BOXES)):
             assert iou(guesses.logits[0, guesses.quality[0].argmax()].cpu().numpy() > 0, door) > 0.9
-            qualities.append(guesses.quality.flatten())
-    torch.testing.assert_close(qualities[:2], qualities[2:], atol=0.04, rtol=0)
+
+
+def test_our_decoder_gives_what_segment_anythings_gives(checkpoint):
+    theirs, ours = (
+        model.at_points(model.encode(wall(), 256), POINTS)
+        for model in (load_sam(name, "cpu", exact=True) for name in (checkpoint, VIT_B))
+    )
+    torch.testing.assert_close(ours.logits, theirs.logits, atol=0.15, rtol=0.01)
+    torch.testing.assert_close(ours.quality, theirs.quality, atol=0.002, rtol=0)
 
 
 def test_a_round_gives_the_masks_of_segment_anythings_generator(checkpoint, monkeypatch):
