@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
-from scipy.sparse import coo_array, hstack, identity
+from scipy.sparse import coo_array, csr_array, hstack, identity
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from ..core.dataset import Picture
@@ -119,5 +119,5 @@ def _identified(frames: list[_Frame]) -> int:
     together = coo_array((np.ones(len(pairs)), (rows.astype(np.int32), columns.astype(np.int32)))).tocsr()
     # Sparse, as a long walk has thousands of tracks. A spare column for each true one means no partner.
     together.data += 1
-    offers = hstack([together, identity(rows.max() + 1)], format="csr")
+    offers = csr_array(hstack([together, identity(rows.max() + 1)]))
     return int((offers[min_weight_full_bipartite_matching(offers, maximize=True)] - 1).sum())
