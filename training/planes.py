@@ -20,8 +20,8 @@ from ..core.errors import UserError
 from ..core.files import claim_folder
 from ..core.footage import lens_of_picture, print_note
 from ..core.images import read_image
-from ..inference.backends.half import has_bfloat16
 from ..inference.detectors.loading import best_device
+from ..inference.detectors.precision import has_bfloat16
 from ..inference.planes.network import KINDS, WEIGHTS, Fields, PlaneNetwork
 from ..inference.planes.predictor import PlanePredictor
 from ..stats.plane_scores import mean_object_iou, true_plane_maps
