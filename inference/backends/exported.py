@@ -8,16 +8,15 @@ import importlib.metadata
 import importlib.util
 import logging
 import shutil
-import sys
 import tempfile
 import warnings
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
 
+from ...core.compiled import Compiled, import_openvino
 from ...core.files import cache_folder
 from .. import detectors
 from ..detector import Detections
@@ -26,6 +25,7 @@ from ..detectors.network import Network
 from ..detectors.precision import has_bfloat16
 
 _KEPT_EXPORTS = 4
+_MOST_STREAMS = 2
 _GRAPH = "network.xml"
 
 
@@ -55,7 +55,7 @@ def proof_file(folder: Path) -> Path:
 
 
 def export(network: Network, folder: Path) -> None:
-    openvino = _import_openvino()
+    openvino = import_openvino()
     shape = 1, network.card.size, network.card.size, 3
     example = torch.zeros(shape, dtype=torch.uint8)
     logging.getLogger("transformers").setLevel(logging.ERROR)  # Tracing sets off a remark on its loss.
@@ -76,39 +76,13 @@ def export(network: Network, folder: Path) -> None:
 class OpenVinoDetector:
     def __init__(self, folder: Path, card: ModelCard) -> None:
         self.classes, self.size = card.classes, card.size
-        openvino, threads = _import_openvino(), torch.get_num_threads()
-        settings: dict[str, Any] = {
-            "INFERENCE_NUM_THREADS": threads,
-            "NUM_STREAMS": min(threads, 2),  # Two views at once share cores better than one does.
-            "ENABLE_CPU_PINNING": False,  # Decoding and stitching run beside it.
-        }
-        if has_bfloat16():
-            settings["INFERENCE_PRECISION_HINT"] = "bf16"
+        precision = "bf16" if has_bfloat16() else None
         try:
-            compiled = openvino.Core().compile_model(folder / _GRAPH, "CPU", settings)
+            self._compiled = Compiled(folder / _GRAPH, precision, torch.get_num_threads(), _MOST_STREAMS)
         except RuntimeError:
             shutil.rmtree(folder, ignore_errors=True)  # The next run exports afresh.
             raise
         folder.touch()  # The exports that were used last are the ones kept.
-        self._queue = openvino.AsyncInferQueue(compiled, settings["NUM_STREAMS"])
 
     def detect(self, views: np.ndarray, threshold: float) -> list[Detections]:
-        found: dict[int, Detections] = {}
-
-        def collect(request: Any, place: int) -> None:
-            scores, masks = (request.get_output_tensor(output).data[0] for output in range(2))
-            found[place] = Detections(scores, masks).at_least(threshold)
-
-        self._queue.set_callback(collect)
-        for place, view in enumerate(views):
-            self._queue.start_async([view[None]], place)
-        self._queue.wait_all()
-        return [found[place] for place in range(len(views))]
-
-
-def _import_openvino() -> Any:
-    # Importing OpenVINO reports to Intel. Where this module cannot be imported, it uses a silent stand-in.
-    sys.modules["openvino_telemetry"] = None  # pyright: ignore[reportArgumentType]
-    import openvino
-
-    return openvino
+        return self._compiled.run(views, lambda scores, masks: Detections(scores, masks).at_least(threshold))

@@ -7,7 +7,6 @@ take longer than a small comparison does.
 
 import json
 import math
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -15,44 +14,26 @@ import numpy as np
 import torch
 from safetensors.torch import load_file
 
-# Importing OpenVINO reports to Intel. Where this module cannot be imported, it uses a silent stand-in.
-sys.modules["openvino_telemetry"] = None  # pyright: ignore[reportArgumentType]
+from ...core.compiled import Compiled, import_openvino
 
-import openvino  # noqa: E402
-from openvino import opset13 as ops  # noqa: E402
+openvino = import_openvino()
+ops = openvino.opset13
 
 Node = Any
-_MOST_STREAMS = 8  # Views run side by side share cores better than one does, but each needs its own buffers.
+_MOST_STREAMS = 8  # Each needs its own buffers.
 
 
 class CompiledDinov2:
     """Runs in bfloat16 where the processor has instructions for it, unless `exact`."""
 
     def __init__(self, folder: Path, side: int, exact: bool) -> None:
-        core, threads = openvino.Core(), torch.get_num_threads()
-        halved = not exact and "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-        streams = min(threads, _MOST_STREAMS)
-        settings = {
-            "INFERENCE_PRECISION_HINT": "bf16" if halved else "f32",
-            "INFERENCE_NUM_THREADS": threads,
-            "NUM_STREAMS": streams,
-            "ENABLE_CPU_PINNING": False,  # Pictures are decoded beside it.
-        }
-        compiled = core.compile_model(_Checkpoint(folder).graph(side), "CPU", settings)
-        self._queue = openvino.AsyncInferQueue(compiled, streams)
+        halved = not exact and "BF16" in openvino.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        graph, precision = _Checkpoint(folder).graph(side), "bf16" if halved else "f32"
+        self._compiled = Compiled(graph, precision, torch.get_num_threads(), _MOST_STREAMS)
 
     def run(self, pixels: np.ndarray) -> np.ndarray:
         """Class tokens (views, width) of normalised pixels (views, 3, side, side)."""
-        tokens: dict[int, np.ndarray] = {}
-
-        def collect(request: Any, place: int) -> None:
-            tokens[place] = request.get_output_tensor().data.flatten()
-
-        self._queue.set_callback(collect)
-        for place, view in enumerate(pixels):
-            self._queue.start_async([view[None]], place)
-        self._queue.wait_all()
-        return np.stack([tokens[place] for place in range(len(pixels))])
+        return np.stack(self._compiled.run(pixels, np.ndarray.flatten))
 
 
 class _Checkpoint:
@@ -66,14 +47,14 @@ class _Checkpoint:
             for name, weight in load_file(shard).items()
         }
 
-    def graph(self, side: int) -> openvino.Model:
+    def graph(self, side: int) -> Any:
         pixels = ops.parameter([1, 3, side, side], np.float32)
         try:
             tokens, count = self._embedded(pixels, side), self.config["num_hidden_layers"]
             for number in range(count):
                 tokens = self._block(tokens, f"encoder.layer.{number}", last=number == count - 1)
             outputs = [self._norm(tokens, "layernorm")]
-            return openvino.Model(outputs, [pixels])  # pyright: ignore[reportGeneralTypeIssues]
+            return openvino.Model(outputs, [pixels])
         except KeyError as error:
             raise ValueError(f"it lacks {error}") from error
 
