@@ -28,7 +28,7 @@ def direction(longitude: ArrayLike, latitude: ArrayLike) -> np.ndarray:
 def angles(directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Longitude in [-π, π] and latitude of vectors (..., 3) of any length."""
     x, y, z = directions[..., 0], directions[..., 1], directions[..., 2]
-    return np.arctan2(x, y), np.arctan2(z, np.hypot(x, y))
+    return np.arctan2(x, y), np.arctan2(z, np.sqrt(x * x + y * y))  # hypot takes five times as long.
 
 
 def rotation(yaw: float, pitch: float = 0.0, roll: float = 0.0) -> np.ndarray:

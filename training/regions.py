@@ -15,6 +15,7 @@ class Regions:
 
     numbers: np.ndarray  # (height, width), of the smallest type that OpenCV resamples
     members: np.ndarray  # bool (masks, numbers)
+    across: np.ndarray  # (masks,): how far across the picture one pixel of each lies, from 0 to 1
 
     @classmethod
     def of(cls, masks: Sequence[Mask], height: int, width: int) -> "Regions":
@@ -32,7 +33,12 @@ class Regions:
         members = [np.searchsorted(part, places[real][first], "right") % 2 for part in edges]
         kind = np.uint8 if len(first) <= 2**8 else np.uint16 if len(first) <= 2**16 else np.float32
         columns = np.repeat(numbers.astype(kind), lengths[real]).reshape(width, height)
-        return cls(cv2.transpose(columns), np.array(members, bool).reshape(len(masks), len(first)))
+        middles = np.array([part[len(part) // 4 * 2] if len(part) else 0 for part in edges])
+        return cls(
+            cv2.transpose(columns),
+            np.array(members, bool).reshape(len(masks), len(first)),
+            middles / (height * width),
+        )
 
     def masks(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The places of the masks that show in a resampling of `numbers`, and their uint8 bitmaps."""

@@ -35,7 +35,6 @@ class Sheet:
     lens: AnyLens
     regions: Regions
     labels: np.ndarray
-    yaws: np.ndarray  # Of a pixel in each object of a whole panorama, in degrees
 
     @classmethod
     def read(cls, example: Example, classes: Sequence[str], size: int) -> "Sheet":
@@ -49,16 +48,15 @@ class Sheet:
             numbers = cv2.resize(regions.numbers, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
             regions, lens = replace(regions, numbers=numbers), replace(lens, width=width, height=height)
         labels = np.array([classes.index(instance.class_name) for instance in picture.instances], int)
-        edges = [instance.mask.runs().cumsum() for instance in picture.instances]
-        columns = np.array([edge[(len(edge) - 1) // 4 * 2] // picture.height for edge in edges])
-        return cls(pixels, lens, regions, labels, 360 * (columns / picture.width - 0.5))
+        return cls(pixels, lens, regions, labels)
 
     def aim(self, rarity: np.ndarray, chance: np.random.Generator) -> float | None:
         """A yaw from which one of the objects is in view, most often one of a rare class."""
         if not len(self.labels) or not wraps(self.lens):
             return None
         weights = rarity[self.labels]
-        return chance.choice(self.yaws, p=weights / weights.sum()) + chance.uniform(-35, 35)
+        across = chance.choice(self.regions.across, p=weights / weights.sum())
+        return 360 * (across - 0.5) + chance.uniform(-35, 35)
 
     def draw(
         self,
@@ -123,7 +121,8 @@ def _maps(panorama: Lens, lens: Lens, turn: np.ndarray) -> tuple[np.ndarray, np.
     nodes = (np.arange(math.ceil(lens.width / step) + 2) - 0.5) * step
     x, y = panorama.project(lens.unproject(nodes[None], nodes[:, None]) @ turn.T)
     if np.abs(y / panorama.height - 0.5).max() > 0.4:
-        x, y = panorama.project(lens.rays() @ turn.T.astype(np.float32))
+        planes = np.tensordot(turn.astype(np.float32), lens.rays(), (1, 2))  # Quicker than interleaved.
+        x, y = panorama.project(np.moveaxis(planes, 0, -1))
         return x - 0.5, np.clip(y - 0.5, 0, panorama.height - 1)
     middle = x[len(x) // 2, len(x) // 2]
     x -= np.round((x - middle) / panorama.width) * panorama.width
@@ -131,4 +130,6 @@ def _maps(panorama: Lens, lens: Lens, turn: np.ndarray) -> tuple[np.ndarray, np.
     across, down = (
         cv2.resize((part - 0.5).astype(np.float32), None, fx=step, fy=step)[inner, inner] for part in (x, y)
     )
+    if not 0 < x.min() <= x.max() < panorama.width:  # OpenCV is slow to wrap around the edge by itself.
+        across -= np.floor(across / panorama.width) * panorama.width
     return across, down
