@@ -40,7 +40,7 @@ MEASURES = {
     "memory": "memory.py --dataset {walks} --layout panorama",
     "starter": "starter.py --panoramas {panoramas} --walks {walks}",
     "starter-real": "starter.py --real {real}",
-    "sam": "sam.py --seed 1",
+    "sam": "sam.py --seed 1 --dataset {panoramas}",
     "sam-table": "sam_table.py --dataset {panoramas}",
     "planes": "planes.py --dataset {panoramas}",
     "refine": "refine.py --dataset {panoramas}",

@@ -121,8 +121,7 @@ def _maps(panorama: Lens, lens: Lens, turn: np.ndarray) -> tuple[np.ndarray, np.
     nodes = (np.arange(math.ceil(lens.width / step) + 2) - 0.5) * step
     x, y = panorama.project(lens.unproject(nodes[None], nodes[:, None]) @ turn.T)
     if np.abs(y / panorama.height - 0.5).max() > 0.4:
-        planes = np.tensordot(turn.astype(np.float32), lens.rays(), (1, 2))  # Quicker than interleaved.
-        x, y = panorama.project(np.moveaxis(planes, 0, -1))
+        x, y = panorama.project(cv2.transform(lens.rays(), turn))  # numpy's product would start BLAS threads.
         return x - 0.5, np.clip(y - 0.5, 0, panorama.height - 1)
     middle = x[len(x) // 2, len(x) // 2]
     x -= np.round((x - middle) / panorama.width) * panorama.width
