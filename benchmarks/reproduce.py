@@ -34,7 +34,7 @@ MEASURES = {
     "realism": "realism.py --real {real}/images --dataset {panoramas}",
     "loader": "loader.py",
     "mixing": "mixing.py --seed 1",
-    "segment": "segment.py --dataset {panoramas} --frames 24 --threshold 0.2",
+    "segment": "segment.py --dataset {panoramas} --frames 48 --threshold 0.2",
     "stitching": "stitching.py --dataset {panoramas} --most 24",
     "tracking": "tracking.py --seed 1 --dataset {walks}",
     "memory": "memory.py --dataset {walks} --layout panorama",
