@@ -59,6 +59,8 @@ def train(
         # A run that began without COCO's weights must go on without them, though they can be had now.
         start = choose_start(replace(options, start=earlier["start"]) if earlier else options, corpus.classes)
         card = start.card
+        if options.frozen_blocks and not (card.backbone or card.family == "rfdetr"):
+            raise UserError(f"This {card.architecture} has no DINOv2 backbone. Leave out --frozen-blocks.")
         print_note(f"Training {card.architecture} at {card.size} px on {team.device}, from {card.start}.")
         team.leaders(None)  # Every process has looked at the folder before the leader writes to it.
         record = {"options": asked, "start": start.option, "data": data}

@@ -176,9 +176,8 @@ class RFDETRSeg(Network):
         last = head.spatial_features_proj
         logits = mask_features.flatten(1, 2) @ (vectors @ last.weight.flatten(1)).transpose(1, 2)
         bias = vectors @ last.bias[:, None] + head.bias
-        return (logits.transpose(1, 2) + bias.to(logits.dtype)).unflatten(
-            -1, (self.mask_size, self.mask_size)
-        )
+        logits = logits.transpose(1, 2) + bias.to(logits.dtype)
+        return logits.unflatten(-1, (self.mask_size, self.mask_size))
 
 
 def _normalised(image: Tensor, norm: nn.LayerNorm) -> Tensor:

@@ -220,6 +220,7 @@ def test_the_threshold_parts_hits_from_false_alarms_given_enough_objects(
         (["--sweep", 1e-4, 1e-5, "--held-back", 0], "no validation images"),
         (["--compare-real-only"], "needs both"),
         (["--size", 100], "multiple of 14"),
+        (["--arch", "yolo11n-seg", "--start", "random", "--size", 64, "--frozen-blocks", 6], "no DINOv2"),
         (["--start", "nowhere"], "nowhere is not a model folder"),
         (["--device", "abacus"], "'abacus' cannot be used"),
     ],
