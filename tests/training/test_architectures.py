@@ -19,7 +19,7 @@ from panosite.training.team import Team
 RECIPES = {
     "rfdetr-seg-nano": {"start": "dinov2", "size": 84, "epochs": 50, "learning_rate": 5e-4},
     "mask2former": {"start": "dinov2", "size": 56, "epochs": 40, "learning_rate": 2e-4},
-    "yolo11n-seg": {"start": "random", "size": 64, "epochs": 200, "learning_rate": 2e-3},
+    "yolo11n-seg": {"start": "random", "size": 64, "epochs": 500, "learning_rate": 2e-3},
 }
 if not find_spec("ultralytics"):
     del RECIPES["yolo11n-seg"]
