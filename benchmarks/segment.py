@@ -105,11 +105,11 @@ def main() -> None:
 
         options = Options(arguments.model, threshold=arguments.threshold)
         footage = open_footage(video)
-        segmenter = load_segmenter(footage, options, print)
-        classes = segmenter.detector.classes
-
         # As `segment` does for the tracker's sake, weaker objects are stitched too. They are not scored.
-        segmenter = replace(segmenter, threshold=Walks(footage, options, arguments.threshold).faintest)
+        segmenter = load_segmenter(
+            footage, options, print, Walks(footage, options, arguments.threshold).faintest
+        )
+        classes = segmenter.detector.classes
 
         def ours(frames: Iterable[Frame]) -> Iterator[Picture]:
             for result in segment_frames(frames, segmenter):

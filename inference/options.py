@@ -20,6 +20,16 @@ CHOICES: dict[str, tuple[str, ...]] = {
     "projection": ("equirectangular", "perspective"),
     "tracker": ("sphere", "published"),
 }
+_HEIGHT_LIMITS = (0.2, 5.0)
+
+
+def check_height(camera_height: float | None) -> None:
+    low, high = _HEIGHT_LIMITS
+    if camera_height is not None and not low <= camera_height <= high:
+        raise UserError(
+            f"--camera-height is {camera_height:g}. Give the lens's height above the floor in metres, "
+            f"from {low:g} to {high:g}."
+        )
 
 
 @dataclass(frozen=True)
@@ -55,6 +65,7 @@ class Options:
             raise UserError(
                 f"--sam names {self.sam}, but nothing is to be refined. Refine, or leave out --sam."
             )
+        check_height(self.camera_height)
         for name, known in CHOICES.items():
             value = getattr(self, name)
             if value is not None and value not in known:

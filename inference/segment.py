@@ -3,7 +3,7 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -61,12 +61,13 @@ def segment(
         note(text)
 
     footage = open_source(source, options, remember)
-    walks, frames = Walks(footage, options, threshold_of(options)), _readable_frames(footage)
+    threshold = threshold_of(options)
+    walks, frames = Walks(footage, options, threshold), _readable_frames(footage)
     claim_folder(out, resumable_by=PROGRESS)
     steps = with_refining(options, adjust)
-    segmenter = load_segmenter(footage, options, note)
-    classes, settings = segmenter.detector.classes, run_settings(segmenter, options, adjust)
-    segmenter = replace(segmenter, threshold=walks.faintest)
+    segmenter = load_segmenter(footage, options, note, walks.faintest)
+    classes = segmenter.detector.classes
+    settings = run_settings(segmenter, options, adjust) | {"threshold": threshold}
 
     with open_journal(out, settings, note) as journal:
         seconds = None

@@ -37,8 +37,8 @@ def stream(
     """
     options = Options(**keywords)
     footage = open_source(source, options, note)
-    walks = Walks(footage, options, threshold_of(options))
     segmenter = load_segmenter(footage, options, note)
+    walks = Walks(footage, options, segmenter.threshold)
     results = segment_frames(footage.frames(skip_unreadable=True), segmenter, with_refining(options, adjust))
     return (Result(result.frame, walks.follow(result.frame, result.instances)) for result in results)
 
@@ -63,11 +63,12 @@ def threshold_of(options: Options) -> float:
     return card.threshold if options.threshold is None else options.threshold
 
 
-def load_segmenter(footage: Footage, options: Options, note: Note) -> Segmenter:
+def load_segmenter(footage: Footage, options: Options, note: Note, lowest: float | None = None) -> Segmenter:
+    """It finds what scores `lowest` or more, for a caller that needs detections under the threshold too."""
     layout = choose_layout(footage, options)
     views = footage.count and footage.count * len(LAYOUTS[layout])
     detector = fastest_detector(options.model, options.backend, options.device, views, note)
-    return Segmenter(detector, layout, threshold_of(options), options.stitch)
+    return Segmenter(detector, layout, threshold_of(options) if lowest is None else lowest, options.stitch)
 
 
 def with_refining(options: Options, adjust: Adjust | None = None) -> Adjust | None:

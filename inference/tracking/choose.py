@@ -9,8 +9,7 @@ from ...core.coverage import Coverage
 from ...core.dataset import Instance
 from ...core.errors import UserError, suggest
 from ...core.sphere import Projection
-from ..options import CHOICES
-from .closing import check_height
+from ..options import CHOICES, check_height
 from .published import PublishedTracker
 from .sphere_tracker import SphereTracker
 from .survey import Survey
