@@ -7,7 +7,7 @@ from dataclasses import replace
 from ..core.dataset import Instance, Picture
 from ..core.footage import Footage, Frame
 from .options import Options
-from .tracking.choose import make_tracker
+from .tracking.choose import Tracker, make_tracker
 from .tracking.sightings import score_of
 from .tracking.survey import Survey
 
@@ -20,9 +20,8 @@ class Walks:
         self._names = footage.walks
         self._kind = options.tracker
         self._height = options.camera_height
-        self._walking: str | None = None
+        self._walking: dict[str, Tracker] = {}  # The walk that is being followed, if any
         self._surveys: dict[str, Survey] = {}
-        self._tracker = make_tracker(self._kind, "equirectangular", self._height)  # Refuses a bad height now.
 
     @property
     def faintest(self) -> float:
@@ -30,15 +29,14 @@ class Walks:
         return self._threshold / 2 if self._names and self._kind == "sphere" else self._threshold
 
     def follow(self, frame: Frame, instances: tuple[Instance, ...]) -> tuple[Instance, ...]:
-        if frame.sequence not in self._names or frame.time is None:
+        if frame.sequence is None or frame.sequence not in self._names or frame.time is None:
             return instances
-        if frame.sequence != self._walking:
+        if frame.sequence not in self._walking:
             self._end_walk()
-            self._walking = frame.sequence
-            self._tracker = make_tracker(
+            self._walking[frame.sequence] = make_tracker(
                 self._kind, frame.projection, self._height, frame.coverage, self._threshold
             )
-        return self._tracker.update(frame.pixels, frame.time, instances)
+        return self._walking[frame.sequence].update(frame.pixels, frame.time, instances)
 
     def finish(self) -> list[str]:
         """What the trackers have to say, such as that a path could not be estimated."""
@@ -49,20 +47,27 @@ class Walks:
         ]
 
     def revised(self, pictures: Iterable[Picture]) -> Iterator[Picture]:
-        """The pictures with what only the whole walk tells: final ids, voted classes and positions."""
+        """The pictures with what only the whole walk tells: final ids, voted classes and positions.
+
+        Ids count up as objects are first reported, so an object has one number in the overlay and the report.
+        """
         places: Counter[str] = Counter()
+        numbers: dict[tuple[str, int], int] = {}
         for picture in pictures:
-            if picture.sequence in self._surveys:
-                final = self._surveys[picture.sequence].revise(places[picture.sequence], picture)
-                places[picture.sequence] += 1
-            else:
-                final = picture
-            yield replace(final, instances=self._reported(final.instances))
+            if (walk := picture.sequence) not in self._surveys:
+                yield replace(picture, instances=self._reported(picture.instances))
+                continue
+            final = self._surveys[walk].revise(places[walk], picture)
+            places[walk] += 1
+            instances = (
+                replace(i, track_id=i.track_id and numbers.setdefault((walk, i.track_id), len(numbers) + 1))
+                for i in self._reported(final.instances)
+            )
+            yield replace(final, instances=tuple(instances))
 
     def _reported(self, instances: tuple[Instance, ...]) -> tuple[Instance, ...]:
         return tuple(instance for instance in instances if score_of(instance) >= self._threshold)
 
     def _end_walk(self) -> None:
-        if self._walking is not None:
-            self._surveys[self._walking] = self._tracker.finish()
-        self._walking = None
+        self._surveys |= {name: tracker.finish() for name, tracker in self._walking.items()}
+        self._walking.clear()

@@ -3,28 +3,18 @@
 import numpy as np
 
 from ...core.classes import class_key
-from ...core.errors import UserError
 from ...core.sphere import Pose, Projection, rotation
 from ..options import THRESHOLD
 from .adjust import adjust
 from .identities import adopt, confirmed, merge, reassign
 from .parts import DOOR_HEAD, DOORWAYS
+from .pieces import absorb_pieces
 from .survey import Stop, Survey, Track
 from .turns import mend_turns
 from .walk import Faint, Log, Walk
 
 USUAL_HEIGHT = 1.7  # metres, for a camera on a helmet or held up
-_HEIGHT_LIMITS = (0.2, 5.0)
 _WORST_ERROR = 1.5  # metres; an object known less well than this gets no position
-
-
-def check_height(camera_height: float | None) -> None:
-    low, high = _HEIGHT_LIMITS
-    if camera_height is not None and not low <= camera_height <= high:
-        raise UserError(
-            f"--camera-height is {camera_height:g}. Give the lens's height above the floor in metres, "
-            f"from {low:g} to {high:g}."
-        )
 
 
 def close(log: Log, projection: Projection, camera_height: float | None, threshold: float | None) -> Survey:
@@ -35,7 +25,7 @@ def close(log: Log, projection: Projection, camera_height: float | None, thresho
     if any(station.measured for station in log.stations):
         walk = adjust(mend_turns(walk))
         for _ in range(2):
-            walk = adjust(reassign(adjust(merge(walk))))
+            walk = adjust(reassign(adjust(absorb_pieces(merge(walk)))))
     # A threshold above the usual one has done the weeding already, and asks for no more sightings.
     objects = confirmed(walk, THRESHOLD if threshold is None else float(np.clip(threshold, 0.05, THRESHOLD)))
     height, scale_note = _camera_height(camera_height, _doorway_heads(walk, objects))
@@ -83,12 +73,12 @@ def _camera_height(given: float | None, heads: list[float]) -> tuple[float, str 
     """The height that scales the plan, and what to say of it. `heads` assume the usual height."""
     if given is not None:
         return given, None
-    exact = "For exact distances, give --camera-height."
+    advice = "If you know its height, give --camera-height."
     if not heads:
-        return USUAL_HEIGHT, f"Distances assume a camera {USUAL_HEIGHT} m above the floor. {exact}"
+        return USUAL_HEIGHT, f"Distances assume a camera {USUAL_HEIGHT} m above the floor. {advice}"
     height = float(np.clip(USUAL_HEIGHT * DOOR_HEAD / np.mean(np.quantile(heads, [0.3, 0.5, 0.7])), 0.8, 2.6))
     judged = f"judged from {len(heads)} doorway{'s' * (len(heads) > 1)} taken to be {DOOR_HEAD} m high"
-    return height, f"Distances assume a camera {height:.2f} m above the floor, {judged}. {exact}"
+    return height, f"Distances assume a camera {height:.2f} m above the floor, {judged}. {advice}"
 
 
 def _notes(

@@ -1,7 +1,8 @@
 """What a tracker knows at the end of a walk, and how that is written into the walk's pictures."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -44,14 +45,19 @@ class Survey:
         instances = tuple(
             _revised(i, track, stop) for i, track in zip(picture.instances, stop.tracks, strict=True)
         )
-        extra = dict(picture.extra)
+        extra = _without(picture.extra, "leg", "plan_points")
         if stop.pose is not None:
             extra |= {"leg": stop.leg, "plan_points": stop.walls.round(2).tolist()}
         return replace(picture, instances=instances, pose=stop.pose, extra=extra)
 
 
+def _without(extra: Mapping[str, Any], *keys: str) -> dict[str, Any]:
+    """A walk may have been tracked before, and what was found then no longer holds."""
+    return {key: value for key, value in extra.items() if key not in keys}
+
+
 def _revised(instance: Instance, track: Track | None, stop: Stop) -> Instance:
-    extra = {key: value for key, value in instance.extra.items() if key != "position"}
+    extra = _without(instance.extra, "position", UNCONFIRMED)
     if track is None:
         return replace(instance, track_id=None, extra=extra | {UNCONFIRMED: True})
     if track.position is not None and stop.pose is not None:

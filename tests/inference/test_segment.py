@@ -167,6 +167,16 @@ def test_a_walk_reports_a_faint_mask_only_of_an_object_that_is_clear_elsewhere(t
     assert scores == [0.9, 0.9, 0.9, 0.85, 0.9, 0.9, 0.9, 0.9]
 
 
+def test_an_object_that_is_faint_at_first_has_one_number_everywhere(tmp_path, video, model):
+    def start_with_a_faint_column(frame, instances):
+        door, column = instances
+        return [door, column] if frame.time else [replace(column, score=0.3)]
+
+    segment(video, tmp_path / "out", model=model, adjust=start_with_a_faint_column)
+    numbers = [(row["class"], row["object"], row["track_id"]) for row in inventory(tmp_path / "out")]
+    assert numbers == [("column", "1", "1"), ("door", "2", "2")]
+
+
 def test_a_folder_is_tracked_when_it_is_said_to_be_a_walk(tmp_path, model):
     for k in range(8, 12):
         write_image(tmp_path / "frames" / f"{k}.png", room(3 * k))

@@ -1,6 +1,7 @@
 """The filter and the closing step on sightings that are computed, with no pixels."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,8 +10,9 @@ from panosite.core.sphere import angles
 from panosite.inference.tracking.closing import close
 from panosite.inference.tracking.landmark import Landmark
 from panosite.inference.tracking.locate import Station
+from panosite.inference.tracking.pieces import absorb_pieces
 from panosite.inference.tracking.sightings import Sightings
-from panosite.inference.tracking.walk import Log
+from panosite.inference.tracking.walk import Log, Walk
 
 DOOR = (0, 2.15)
 
@@ -88,6 +90,30 @@ def test_a_loop_closes_although_the_path_has_drifted_by_more_than_a_door():
     )
     assert len(pairs) == len({number for _, number in pairs}) == 5
     assert survey.stops[-1].pose.position == pytest.approx((7, 0, 1.7), abs=0.2)
+
+
+@pytest.mark.parametrize(
+    ("place", "heights", "name", "hidden", "is_piece"),
+    [
+        ((0.3, 6), DOOR, "door", (4, 5, 6), True),
+        ((0.3, 6), DOOR, "door", (5, 6), True),
+        ((0.3, 6), DOOR, "door", (), False),  # Seen together with the door
+        ((0.9, 6), DOOR, "door", (4, 5, 6), False),  # Beside it
+        ((0.3, 6), (0.9, 2.15), "door", (4, 5, 6), False),  # Further off, and seen through it
+        ((0.3, 6), DOOR, "column", (4, 5, 6), False),
+    ],
+)
+def test_a_strip_where_a_door_was_missed_is_that_door(place, heights, name, hidden, is_piece):
+    log = Log(states={0: np.array([0, 6, *DOOR]), 1: np.array([0.3, 4, *DOOR])})
+    for frame in range(10):
+        camera = np.array([0.3 * frame - 1.5, 0, 1.7])
+        log.stations.append(Station(frame, camera, 0, np.eye(3), frame - 1, np.zeros(3), np.eye(2)))
+        strip = replace(sighting(camera, place, heights, name), widths=np.array([0.04]))
+        owners = [0] * (frame not in hidden) + [1] * (frame in (4, 5, 6))
+        log.sightings.append(Sightings.join([(sighting(camera, (0, 6)), strip)[k] for k in owners]))
+        log.owners += owners
+    walk = absorb_pieces(Walk.of(log))
+    assert walk.frames[walk.by_object[0]].tolist() == [k for k in range(10) if is_piece or k not in hidden]
 
 
 def test_doors_above_each_other_stay_two():

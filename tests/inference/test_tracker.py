@@ -48,6 +48,14 @@ def worst_place(pictures, shots):
     return max(math.dist(a.extra["position"], b.extra["position"]) for pairs in both for a, b in pairs)
 
 
+def test_tracking_again_forgets_what_was_found_before(shots):
+    tracker, picture = make_tracker("published", "equirectangular"), shots[0].picture
+    stale = replace(picture.instances[0], extra={"unconfirmed": True, "position": [1, 2, 3], "storey": 2})
+    tracker.update(shots[0].pixels, 0, [stale])
+    revised = tracker.finish().revise(0, replace(picture, instances=(stale,), extra={"leg": 2}))
+    assert (revised.extra, revised.instances[0].extra) == ({}, {"storey": 2})
+
+
 def test_a_walk_with_sharp_turns_gives_ids_path_and_places(shots):
     pictures, notes = track(shots, camera_height=1.5)
     assert_one_id_each(pictures)
