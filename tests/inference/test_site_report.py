@@ -1,5 +1,6 @@
 import csv
 import io
+import itertools
 import math
 import shutil
 from dataclasses import replace
@@ -115,6 +116,21 @@ def test_dragging_turns_the_view_and_a_click_picks_the_mask(site, browser_page):
         browser_page.click("#forward")
     browser_page.wait_for_selector("#caption:has-text('2 of')")
     assert colour_ahead(browser_page) == pytest.approx(BLUE, abs=3)
+
+
+def test_on_a_phone_two_fingers_zoom_and_the_times_do_not_collide(site, browser_page):
+    browser_page.set_viewport_size({"width": 360, "height": 800})
+    show(browser_page, site)
+    assert browser_page.evaluate("document.documentElement.scrollWidth") == 360
+    times = [label.bounding_box() for label in browser_page.locator(".axis span:visible").all()]
+    assert len(times) == 4
+    assert all(first["x"] + first["width"] < second["x"] for first, second in itertools.pairwise(times))
+    y = browser_page.locator("#viewer").bounding_box()["y"] + 100
+    screen = browser_page.context.new_cdp_session(browser_page)
+    for kind, places in (("Start", (150, 210)), ("Move", (120, 240)), ("End", ())):
+        fingers = [{"x": x, "y": y, "id": finger} for finger, x in enumerate(places)]
+        screen.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": fingers})
+    assert browser_page.evaluate("[viewer.yaw, viewer.fov]") == pytest.approx([0, 1.75 / 2], abs=0.02)
 
 
 def test_an_object_leads_to_its_best_view_even_without_the_folder(site, browser_page, tmp_path):

@@ -29,7 +29,7 @@ async function go(frame, face = false) {
   const shown = (state.shown = site.frames[number]);
   const masks = shown.masks.flatMap((mask) => {
     const [className, colour] = site.objects[mask.object];
-    const label = `${mask.object} ${className.replaceAll("_", " ")}`;
+    const label = `#${mask.object} ${className.replaceAll("_", " ")}`;
     const wantedClass = state.className === undefined || state.className === className;
     return wantedClass && one("#masks").checked ? [{ ...mask, label, colour, chosen: mask.object === state.object }] : [];
   });

@@ -5,22 +5,26 @@ class Viewer {
   constructor(canvas, onTurn, onPick) {
     Object.assign(this, { canvas, onTurn, yaw: 0, pitch: 0, fov: 1.75, masks: [], part: null });
     this.sheet = document.createElement("canvas");
-    let last = null, dragged = 0;
+    const fingers = new Map();  // The last event of each pointer that is down
+    let dragged = 0;
     canvas.onpointerdown = (event) => {
       canvas.setPointerCapture(event.pointerId);
-      [last, dragged] = [event, 0];
+      dragged = fingers.set(event.pointerId, event).size > 1 ? Infinity : 0;
     };
     canvas.onpointermove = (event) => {
+      const last = fingers.get(event.pointerId);
       if (!last) return;
-      const [across, down] = [event.clientX - last.clientX, event.clientY - last.clientY];
-      [last, dragged] = [event, dragged + Math.hypot(across, down)];
-      this.look(this.yaw - across / this.focal, this.pitch + down / this.focal);
+      fingers.set(event.pointerId, event);
+      const other = [...fingers.values()].find((finger) => finger !== event);
+      const apart = (first, second) => Math.hypot(first.clientX - second.clientX, first.clientY - second.clientY);
+      dragged += apart(event, last);
+      if (other) this.look(this.yaw, this.pitch, (this.fov * (apart(last, other) + 1)) / (apart(event, other) + 1));
+      else this.look(this.yaw - (event.clientX - last.clientX) / this.focal, this.pitch + (event.clientY - last.clientY) / this.focal);
     };
     canvas.onpointerup = (event) => {
-      if (last && dragged < 4) onPick(this.objectAt(event.offsetX, event.offsetY));
-      last = null;
+      if (fingers.delete(event.pointerId) && dragged < 4) onPick(this.objectAt(event.offsetX, event.offsetY));
     };
-    canvas.onpointercancel = () => (last = null);
+    canvas.onpointercancel = (event) => fingers.delete(event.pointerId);
     canvas.onwheel = (event) => {
       if (!this.part) return;
       event.preventDefault();
