@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +23,12 @@ WIDTHS = range(400, 8001)
 _MARGIN, _CAPTION, _LINE = 12, 24, 26
 _PAPER, _INK, _FAINT = (24, 26, 30), (235, 237, 240), (150, 156, 166)
 _SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
-_WIDE_FONTS = ("Arial Unicode.ttf", "arial.ttf", "DejaVuSans.ttf")  # macOS, Windows and Linux
+_SYSTEM_FONTS = (
+    "Arial Unicode.ttf",  # macOS
+    *("arial.ttf", "msyh.ttc", "malgun.ttf"),  # Windows
+    *("DejaVuSans.ttf", "NotoSansCJK-Regular.ttc"),  # Linux
+)
+Font = ImageFont.FreeTypeFont | ImageFont.ImageFont
 
 
 def preview(
@@ -100,7 +105,8 @@ def labelled_tile(image: np.ndarray, instances: Sequence[Instance], width: int, 
     for instance in sorted((i for i in shrunk if i.mask.area), key=lambda i: -i.mask.area):
         text = instance.class_name
         if instance.score is not None:
-            text += f"{f' #{instance.track_id}' if instance.track_id else ''} {instance.score:.2f}"
+            # The class stands between the two numbers, which at this size would read as one.
+            text = f"{f'#{instance.track_id} ' if instance.track_id else ''}{text} {instance.score:.2f}"
         across, down = _font(11, text).getlength(text) + 6, 14
         x, y = _anchor(instance.mask)
         left, top = max(0, min(x - across / 2, width - across)), max(0, min(y - down, height - down))
@@ -171,14 +177,27 @@ def _shortened(text: str, room: float) -> str:
     return text if length <= room else text[: max(0, int(len(text) * room / max(length, 1)) - 3)] + "..."
 
 
-def _font(size: int, text: str) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+def _font(size: int, text: str) -> Font:
     """Pillow's own font is the same on every machine, but has no accents and no other scripts."""
-    return _first_font(size, () if text.isascii() else _WIDE_FONTS)
+    if text.isascii():
+        return _default_font(size)
+    fonts = _system_fonts(size) or [_default_font(size)]
+    return min(fonts, key=lambda font: sum(_lacks(font, letter) for letter in set(text)))
+
+
+_default_font = cache(ImageFont.load_default)
 
 
 @cache
-def _first_font(size: int, names: tuple[str, ...]) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    for name in names:
+def _system_fonts(size: int) -> list[Font]:
+    fonts = []
+    for name in _SYSTEM_FONTS:
         with suppress(OSError):
-            return ImageFont.truetype(name, size)
-    return ImageFont.load_default(size)
+            fonts.append(ImageFont.truetype(name, size))
+    return fonts
+
+
+@lru_cache(maxsize=4096)
+def _lacks(font: Font, letter: str) -> bool:
+    """Pillow cannot be asked. But a font draws every letter that it lacks as it draws a non-character."""
+    return bytes(font.getmask(letter)) == bytes(font.getmask("\uffff"))

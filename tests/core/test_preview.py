@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageFont
 
 from panosite.cli.main import main
 from panosite.core.classes import CLASSES, class_colour
@@ -44,6 +44,20 @@ def test_a_mask_is_drawn_on_its_object_at_any_size():
     tile = np.array(labelled_tile(np.zeros((40, 40, 3), np.uint8), [DOOR], 200, 200))
     assert Mask.of(tile[70:].any(axis=2)).box == (50, 0, 100, 80)
     assert tuple(tile[100, 50]) == class_colour("door")
+
+
+def test_a_name_is_drawn_in_the_font_that_has_its_letters(monkeypatch):
+    try:
+        wide = ImageFont.truetype("DejaVuSans.ttf", 11)
+    except OSError:
+        pytest.skip("DejaVu Sans is not installed")
+
+    def drawn(*fonts):
+        monkeypatch.setattr("panosite.core.preview._system_fonts", lambda size: fonts)
+        return labelled_tile(np.zeros((40, 40, 3), np.uint8), [Instance("дверь", DOOR.mask)], 200, 200)
+
+    latin = ImageFont.load_default(11)
+    assert drawn(latin, wide) == drawn(wide) != drawn(latin)
 
 
 def test_mixed_shapes_fit_undistorted_and_nothing_is_overwritten(tmp_path):
