@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from box_scores import score_boxes
+from object_counts import count_errors, walks_of
 
 from panosite import evaluate, read_dataset, segment
 from panosite.inference.detectors.card import read_card
@@ -49,9 +50,15 @@ def main() -> None:
             result["renders"] = evaluate(found, arguments.panoramas).summary()
             result["false_objects_per_empty_panorama"] = false_objects(found, arguments.panoramas, threshold)
         if arguments.walks:
-            scores = evaluate(predict(arguments.walks, "walks", threshold), arguments.walks).summary()
-            result["walks"] = {key: scores.get(key) for key in ("hota", "idf1", "deta", "assa", "images")}
+            result["walks"] = walk_scores(predict(arguments.walks, "walks", threshold), arguments.walks)
     print(json.dumps(result))
+
+
+def walk_scores(predicted: Path, truth: Path) -> dict[str, Any]:
+    scores = evaluate(predicted, truth).summary()
+    found, true = (walks_of(read_dataset(folder).pictures) for folder in (predicted, truth))
+    counts = count_errors([found[name] for name in true], list(true.values()))
+    return {key: scores.get(key) for key in ("hota", "idf1", "deta", "assa", "images")} | counts
 
 
 def false_objects(predicted: Path, truth: Path, threshold: float) -> float | None:

@@ -21,6 +21,7 @@ from typing import Any
 
 import numpy as np
 from noisy_detections import spoil
+from object_counts import Walk, count_errors, walks_of
 
 from panosite.batch.generate import generate
 from panosite.core.dataset import Dataset, Picture, read_dataset
@@ -35,7 +36,6 @@ from panosite.procgen.settings.schema import Settings
 from panosite.stats.track_scores import score_tracks
 
 TRACKERS_PACKAGE = "trackers==2.6.1"
-Walk = list[Picture]
 
 
 def render(folder: Path, seed: int, walks: int, frames: int, size: int) -> Dataset:
@@ -106,31 +106,18 @@ def judge(tracked: list[Walk], truth: list[Walk], seconds: float) -> dict[str, A
     scores = score_tracks(
         pair for walks in zip(tracked, truth, strict=True) for pair in zip(*walks, strict=True)
     )
-    counts, true_counts = (np.array([_objects(walk).total() for walk in walks]) for walks in (tracked, truth))
-    by_class = [
-        (_objects(a) - _objects(b)) + (_objects(b) - _objects(a)) for a, b in zip(tracked, truth, strict=True)
-    ]
     errors = [error for walks in zip(tracked, truth, strict=True) for error in position_errors(*walks)]
     return {
         "hota": round(100 * scores.hota, 1),
         "detection": round(100 * scores.detection, 1),
         "association": round(100 * scores.association, 1),
         "idf1": round(100 * scores.idf1, 1),
-        "counts": counts.tolist(),
-        "count_error": round(float(np.abs(counts - true_counts).sum() / true_counts.sum()), 3),
-        "class_count_error": round(sum(wrong.total() for wrong in by_class) / int(true_counts.sum()), 3),
+        **count_errors(tracked, truth),
         "placed": len(errors),
         "median_metres": round(float(np.median(errors)), 2) if errors else None,
         "p90_metres": round(float(np.quantile(errors, 0.9)), 2) if errors else None,
         "ms_a_frame": round(1000 * seconds / sum(map(len, truth)), 1),
     }
-
-
-def _objects(walk: Walk) -> Counter[str]:
-    names = {
-        i.track_id: i.class_name for picture in walk for i in picture.instances if i.track_id is not None
-    }
-    return Counter(names.values())
 
 
 def position_errors(tracked: Walk, truth: Walk) -> list[float]:
@@ -151,10 +138,9 @@ def position_errors(tracked: Walk, truth: Walk) -> list[float]:
 
 
 def compare(dataset: Dataset, seed: int, python: Path | None) -> dict[str, Any]:
-    by_name = defaultdict(list)
-    for picture in dataset.pictures:
-        by_name[picture.sequence].append(picture)
-    truth = [walk for walk in by_name.values() if any(picture.instances for picture in walk)]
+    truth = [
+        walk for walk in walks_of(dataset.pictures).values() if any(picture.instances for picture in walk)
+    ]
     found = [spoil(walk, np.random.default_rng([seed, k])) for k, walk in enumerate(truth)]
     heights = [float(np.mean([p.pose.position[2] for p in walk if p.pose])) for walk in truth]
     makers = {
@@ -178,7 +164,6 @@ def compare(dataset: Dataset, seed: int, python: Path | None) -> dict[str, Any]:
     best = max(rows[name]["hota"] for name in ("published", "bytetrack", "ocsort"))
     return rows | {
         "frames": sum(map(len, truth)),
-        "true_counts": [_objects(walk).total() for walk in truth],
         "recall": round(hits / sum(len(picture.instances) for walk in truth for picture in walk), 3),
         "precision": round(hits / len(detections), 3),
         "hota_lead": round(rows["ours"]["hota"] - best, 1),
