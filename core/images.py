@@ -22,6 +22,7 @@ MAX_SIDE = 32_000  # OpenCV resamples nothing longer.
 
 # Pillow is picked by content, not by suffix, and some of its other readers start outside programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP")
+_STRIP_ROWS = 32  # Few enough to stay in the processor's cache
 
 # Pillow warns from 89 million pixels, which 360° cameras pass. MAX_PIXELS stands in for that warning.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
@@ -46,9 +47,14 @@ def read_image(path: Path | str) -> np.ndarray:
             # Pillow's own conversion clips deep grey at 255, which turns the picture white.
             grey = np.asarray(image, np.float32) * (255 if image.mode == "F" else 1 / 257)
             return np.repeat(grey.round().clip(0, 255).astype(np.uint8)[..., None], 3, axis=2)
-        if image.mode == "RGB":  # Converting would only copy it, for a quarter of the time.
-            return np.array(image)
-        return np.array((image.convert("RGBA") if image.mode == "P" else image).convert("RGB"))
+        # Handed over whole, the pixels would be copied three times, which takes as long as decoding them.
+        pixels = np.empty((image.height, image.width, 3), np.uint8)
+        for top in range(0, image.height, _STRIP_ROWS):
+            strip = image.crop((0, top, image.width, min(top + _STRIP_ROWS, image.height)))
+            if strip.mode != "RGB":
+                strip = (strip.convert("RGBA") if strip.mode == "P" else strip).convert("RGB")
+            pixels[top : top + _STRIP_ROWS] = strip
+        return pixels
 
 
 def read_header(path: Path | str) -> ImageHeader:

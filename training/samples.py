@@ -116,19 +116,24 @@ def _shaken_crop(view: Crop, chance: np.random.Generator) -> Crop:
 
 
 def _maps(panorama: Lens, lens: Lens, turn: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """OpenCV's maps for one view, interpolated from a coarse grid unless a pole bends them."""
+    """OpenCV's maps for one view, interpolated from a coarse grid."""
     step = max(lens.width // _MAP_NODES, 1)
     nodes = (np.arange(math.ceil(lens.width / step) + 2) - 0.5) * step
-    x, y = panorama.project(lens.unproject(nodes[None], nodes[:, None]) @ turn.T)
+    inner = slice(step, step + lens.width)
+
+    def at_every_pixel(grid: np.ndarray) -> np.ndarray:
+        return cv2.resize(grid.astype(np.float32), None, fx=step, fy=step)[inner, inner]
+
+    rays = lens.unproject(nodes[None], nodes[:, None]) @ turn.T
+    x, y = panorama.project(rays)
     if np.abs(y / panorama.height - 0.5).max() > 0.4:
-        x, y = panorama.project(cv2.transform(lens.rays(), turn))  # numpy's product would start BLAS threads.
+        # A pole bends the maps too sharply, but not the rays. numpy is quickest with each axis in one piece.
+        axes = np.stack([at_every_pixel(rays[..., axis]) for axis in range(3)])
+        x, y = panorama.project(np.moveaxis(axes, 0, -1))
         return x - 0.5, np.clip(y - 0.5, 0, panorama.height - 1)
     middle = x[len(x) // 2, len(x) // 2]
     x -= np.round((x - middle) / panorama.width) * panorama.width
-    inner = slice(step, step + lens.width)
-    across, down = (
-        cv2.resize((part - 0.5).astype(np.float32), None, fx=step, fy=step)[inner, inner] for part in (x, y)
-    )
+    across, down = at_every_pixel(x - 0.5), at_every_pixel(y - 0.5)
     if not 0 < x.min() <= x.max() < panorama.width:  # OpenCV is slow to wrap around the edge by itself.
         across -= np.floor(across / panorama.width) * panorama.width
     return across, down

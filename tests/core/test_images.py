@@ -30,6 +30,13 @@ def test_every_kind_of_image_reads_as_rgb(tmp_path, name, image, expected):
     np.testing.assert_array_equal(read_image(tmp_path / name), expected)
 
 
+@pytest.mark.parametrize("height", [32, 33, 95])
+def test_a_tall_image_is_read_to_its_last_row(tmp_path, height):
+    pixels = np.random.default_rng(0).integers(0, 256, (height, 5, 3), np.uint8)
+    write_image(tmp_path / "tall.png", pixels)
+    np.testing.assert_array_equal(read_image(tmp_path / "tall.png"), pixels)
+
+
 @pytest.mark.parametrize("suffix", [".png", ".tif", ".webp"])
 @pytest.mark.parametrize(
     ("orientation", "stored"),
