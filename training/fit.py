@@ -32,13 +32,8 @@ class Fit:
     def __init__(
         self, folder: Path, network: Network, corpus: Corpus, schedule: Schedule, options: Options, team: Team
     ) -> None:
-        self.folder, self.corpus, self.schedule, self.options, self.team = (
-            folder,
-            corpus,
-            schedule,
-            options,
-            team,
-        )
+        self.folder, self.corpus, self.schedule = folder, corpus, schedule
+        self.options, self.team = options, team
         self.learner = Learner(network, options, team)
         self.history = History()
         if (folder / CHECKPOINT).is_file():

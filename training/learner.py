@@ -3,6 +3,7 @@
 import copy
 import json
 from collections import defaultdict
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +49,8 @@ class Learner:
         rates = [1.0 if share is None else share * options.backbone_rate for share in shares.values()]
         self._optimiser = Optimiser(zip(self._trained, rates, strict=True), options.optimiser == "muon")
         self._precision = _precision(options.precision, self.device)
+        # On a T4 or a P100, cuDNN can find no kernel for RF-DETR's depthwise convolutions, and raises.
+        self._shuns_cudnn = network.card.family == "rfdetr" and _is_before_ampere(self.device)
         # Only float16 needs its gradients scaled, but the scaler also skips a step that is not finite.
         self._scaler = torch.GradScaler(
             self.device.type, 2.0**10 if self._precision == torch.float16 else 1.0
@@ -58,11 +61,12 @@ class Learner:
         # Frozen blocks need no backward pass. Between steps they count as trainable, so that they are saved.
         for tensor in self._frozen:
             tensor.requires_grad_(False)
-        with mixed_precision(self.device, self._precision):
-            losses = self._model(batch.to(self.device))
-        for tensor in self._frozen:
-            tensor.requires_grad_(True)
-        self._scaler.scale(torch.stack(list(losses.values())).sum()).backward()
+        with torch.backends.cudnn.flags(enabled=False) if self._shuns_cudnn else nullcontext():
+            with mixed_precision(self.device, self._precision):
+                losses = self._model(batch.to(self.device))
+            for tensor in self._frozen:
+                tensor.requires_grad_(True)
+            self._scaler.scale(torch.stack(list(losses.values())).sum()).backward()
         self._optimiser.step(rate, self._scaler, self._objective.max_gradient_norm)
         # The average reaches back over about a twentieth of the steps so far, and at most a thousand.
         get_ema_multi_avg_fn(min(steps_done / (steps_done + 20), 0.999))(self._averaged, self._trained, None)
@@ -100,10 +104,14 @@ def _trainable(network: Network) -> list[Tensor]:
     return [tensor for tensor in network.parameters() if tensor.requires_grad]
 
 
+def _is_before_ampere(device: torch.device) -> bool:
+    return device.type == "cuda" and not torch.cuda.is_bf16_supported(including_emulation=False)
+
+
 def _precision(name: str, device: torch.device) -> torch.dtype | None:
     """The type of mixed precision, or None for plain float32."""
     if name == "auto" and device.type == "cuda":
-        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+        return torch.float16 if _is_before_ampere(device) else torch.bfloat16
     if name == "auto" and device.type == "cpu" and has_bfloat16():
         return torch.bfloat16
     return {"bfloat16": torch.bfloat16, "float16": torch.float16}.get(name)

@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.utils import clip_grad_norm_
 
 _WEIGHT_DECAY = 0.02
 _NARROWEST_HIDDEN = 64
@@ -41,9 +42,12 @@ class Optimiser:
             group["lr"] = rate * group["share"]
         for part in self._parts:
             scaler.unscale_(part)
-        torch.nn.utils.clip_grad_norm_([tensor for group in groups for tensor in group["params"]], max_norm)
+        norm = clip_grad_norm_([tensor for group in groups for tensor in group["params"]], max_norm)
+        # The scaler skips only the part that overflowed, but clipping has spread its NaN to the other.
+        sound = len(self._parts) == 1 or bool(norm.isfinite())
         for part in self._parts:
-            scaler.step(part)
+            if sound:
+                scaler.step(part)
             part.zero_grad()
         scaler.update()
 

@@ -78,11 +78,8 @@ class Options:
 
     def __post_init__(self) -> None:
         for option in fields(self):
-            value, within, choices = (
-                getattr(self, option.name),
-                option.metadata["within"],
-                option.metadata["choices"],
-            )
+            value = getattr(self, option.name)
+            within, choices = option.metadata["within"], option.metadata["choices"]
             if value is not None and within and not within[0] <= value <= within[1]:
                 raise UserError(
                     f"{flag(option.name)} must be from {within[0]:g} to {within[1]:g}, not {value}."

@@ -29,16 +29,18 @@ from .validate import best_threshold, deciding, score
 
 def train(
     out: Path | str,
-    real: Sequence[Path | str] = (),
-    synthetic: Sequence[Path | str] = (),
+    real: Path | str | Sequence[Path | str] = (),
+    synthetic: Path | str | Sequence[Path | str] = (),
     sweep: Sequence[float] = (),
     compare_real_only: bool = False,
     **choices: Any,
 ) -> Result | None:
     """Train into the folder `out`, or go on with the run that is there. `choices` are fields of `Options`.
 
-    `sweep` lists learning rates to try. Returns None after a pause, and in all of a team but its leader.
+    `real` and `synthetic` are each one dataset or several, and `sweep` lists learning rates to try.
+    Returns None after a pause, and in all of a team but its leader.
     """
+    real, synthetic = ([side] if isinstance(side, Path | str) else side for side in (real, synthetic))
     out, options = Path(out), Options(**choices)
     _check_plan(real, synthetic, sweep, compare_real_only, options)
     asked = {name: value for name, value in asdict(options).items() if name not in FREE_ON_RESUME}

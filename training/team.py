@@ -10,9 +10,11 @@ from typing import TypeVar
 import torch
 from torch import distributed
 
+from ..core.errors import UserError
 from ..inference.detectors.loading import best_device
 
 T = TypeVar("T")
+_LONGEST_VALIDATION = timedelta(hours=4)  # All but the leader wait it out.
 
 
 @dataclass(frozen=True)
@@ -43,16 +45,21 @@ def join_team(device_name: str | None) -> Iterator[Team]:
     device = best_device(device_name)
     several = int(os.environ.get("WORLD_SIZE", 1)) > 1
     if device.type == "cuda":
-        device = torch.device("cuda", int(os.environ["LOCAL_RANK"]) if several else device.index or 0)
+        device = torch.device("cuda", _own_gpu() if several else device.index or 0)
         torch.cuda.set_device(device)
     if not several:
         yield Team(device)
         return
     backend = "cpu:gloo,cuda:nccl" if device.type == "cuda" and distributed.is_nccl_available() else "gloo"
-    distributed.init_process_group(
-        backend, timeout=timedelta(hours=4)
-    )  # The others wait out each validation.
+    distributed.init_process_group(backend, timeout=_LONGEST_VALIDATION)
     try:
         yield Team(device, distributed.get_rank(), distributed.get_world_size())
     finally:
         distributed.destroy_process_group()
+
+
+def _own_gpu() -> int:
+    place, count = int(os.environ.get("LOCAL_RANK", 0)), torch.cuda.device_count()
+    if place >= count:
+        raise UserError(f"This machine has more processes than GPUs. Give torchrun --nproc-per-node {count}.")
+    return place

@@ -46,7 +46,7 @@ def models(tmp_path_factory):
     for arch, recipe in RECIPES.items():
         train(
             folder / arch,
-            [data],
+            data,
             arch=arch,
             batch_size=2,
             held_back=0,

@@ -1,6 +1,7 @@
 import itertools
 import json
 import math
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from panosite.core.images import write_image
 from panosite.core.masks import Mask
 from panosite.core.reproject import cut_view
 from panosite.core.sphere import Lens, rotation
-from panosite.training import augment
+from panosite.training import augment, loader
 from panosite.training.corpus import read_corpus
 from panosite.training.loader import Batches, collate, start_loading
 from panosite.training.options import Options
@@ -48,7 +49,7 @@ def test_regions_hold_more_sets_than_one_or_two_bytes_can_number(count, side):
     assert (regions.masks(regions.numbers)[1] == bitmaps).all()
 
 
-@pytest.mark.parametrize(("yaw", "pitch"), [(-120, 0), (180, 5), (50, -20), (0, 90)])
+@pytest.mark.parametrize(("yaw", "pitch"), [(-120, 0), (180, 5), (50, -20), (0, 90), (30, -60)])
 def test_a_training_view_is_the_view_that_inference_cuts(tmp_path, yaw, pitch):
     corpus = read_corpus([toy_dataset(tmp_path, 1, size=128, panorama=True)], [], 0, 0)
     sheet = Sheet.read(corpus.real[0], corpus.classes, 100)
@@ -132,6 +133,15 @@ def test_workers_draw_different_batches_and_a_seed_repeats_them(tmp_path):
     )
     assert first == again
     assert len(set(first)) == 4
+
+
+def test_spawned_workers_draw_what_the_parent_would(tmp_path, monkeypatch):
+    """Windows and macOS spawn them, so all that they need must be pickled."""
+    batches = Batches(read_corpus([], [toy_dataset(tmp_path, 1, panorama=True)], 0, 0), Options(), 56, 14)
+    monkeypatch.setattr(loader, "DataLoader", partial(loader.DataLoader, multiprocessing_context="spawn"))
+    spawned, own = (next(start_loading(batches, workers, torch.device("cpu"))) for workers in (1, 0))
+    for theirs, ours in zip(spawned, own, strict=True):
+        np.testing.assert_array_equal(np.asarray(theirs), ours)
 
 
 def test_held_back_images_are_real_and_classes_are_joined_by_name(tmp_path):
