@@ -59,7 +59,7 @@ def split_pictures(pictures: Sequence[Picture], seed: int = 0, shares: Shares = 
     groups: dict[str, list[int]] = defaultdict(list)
     for place, picture in enumerate(pictures):
         groups[picture.capture].append(place)
-    given = _given_sides(pictures) if shares[1] else {}
+    given = stated_sides(pictures) if shares[1] else {}
     sides: dict[int, str] = {}
     whole, leaks = [], []
     for name, places in groups.items():
@@ -85,8 +85,8 @@ def split_pictures(pictures: Sequence[Picture], seed: int = 0, shares: Shares = 
     return Split(train, validation, test, gap, tuple(leaks))
 
 
-def _given_sides(pictures: Sequence[Picture]) -> dict[int, str]:
-    """The stated sides, unless they leave nothing to train on or nothing to score."""
+def stated_sides(pictures: Sequence[Picture]) -> dict[int, str]:
+    """The stated sides by place, unless they leave nothing to train on or nothing to score."""
     given = {k: p.extra["split"] for k, p in enumerate(pictures) if p.extra.get("split") in (*SIDES, GAP)}
     return given if set(given.values()) - {GAP} > {"train"} else {}
 

@@ -14,7 +14,7 @@ from ...core.errors import UserError
 from ...core.files import claim_folder
 from ...core.images import copy_upright
 from ...core.sphere import Projection
-from ..split import Split, split_pictures
+from ..split import Split, split_pictures, stated_sides
 from .captures import infer_captures
 from .class_names import read_mapping, rename_classes
 from .formats import read_export
@@ -89,17 +89,24 @@ def import_labels(
             pictures, list(map(_digest, files)), Path(source).resolve().stem, fps, notes
         )
         split = split_pictures(pictures)
-        stated = any("split" in picture.extra for picture in pictures)
+        lines = [*_on_own_split(pictures, split), *notes.lines()]
+        lines += [f"Skipped: {opened.reworded(problem)}" for problem in problems]
         pictures = [
             replace(p, extra={**p.extra, "split": s}) for p, s in zip(pictures, split.sides(), strict=True)
         ]
-        lines = [*notes.lines(), *(f"Skipped: {opened.reworded(problem)}" for problem in problems)]
-        if stated and not split.leaks:
-            lines.insert(0, "The export's own split does not leak.")
         if projection is None and any(".rf." in p.file_name and p.width == p.height for p in pictures):
             lines.append(_STRETCHED)
         counts = _write(out, listed, pictures, files, export.format)
     return ImportReport(out, export.format, tuple(pictures), counts, split, tuple(lines))
+
+
+def _on_own_split(pictures: Sequence[Picture], split: Split) -> list[str]:
+    """What became of the sides that the export states. `Split` itself tells of leaks."""
+    if stated_sides(pictures):
+        return [] if split.leaks else ["The export's own split does not leak."]
+    if any("split" in picture.extra for picture in pictures):
+        return ["The export's own split leaves nothing to train on or nothing to score, so it is not kept."]
+    return []
 
 
 def _summary(problems: list[str], some_are_sound: bool) -> str:

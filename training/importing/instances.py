@@ -61,12 +61,8 @@ def join_across_edge(instances: Sequence[Instance]) -> list[Instance]:
     kept = dict(enumerate(instances))
     for first in lefts:
         for second in rights:
-            one, other, rows, other_rows = (
-                instances[first],
-                instances[second],
-                edges[first][0],
-                edges[second][1],
-            )
+            one, other = instances[first], instances[second]
+            rows, other_rows = edges[first][0], edges[second][1]
             alike = (one.class_name, one.track_id) == (other.class_name, other.track_id)
             if alike and second in kept and len(rows & other_rows) > 0.6 * len(rows | other_rows):
                 kept[first] = _joined([one, kept.pop(second)])

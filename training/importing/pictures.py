@@ -101,10 +101,8 @@ def read_pictures(
     """The sound pictures by their files, and what is wrong with the others."""
 
     def attempt(item: Located) -> tuple[Picture | str, Notes]:
-        (image, file, file_name), own = (
-            item,
-            Notes(),
-        )  # Its own, so that the report's order is always the same.
+        image, file, file_name = item
+        own = Notes()  # Its own, so that the report's order is always the same.
         try:
             known = originals.record_of(image, file_name, own)
             return _read_picture(image, file, file_name, known, projection, names, own), own

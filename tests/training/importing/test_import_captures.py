@@ -80,3 +80,20 @@ def test_frames_and_copies_dealt_at_random_end_up_on_one_side(export):
     ]
     assert [len(side) for side in frames] == [18, 4, 4]
     assert all(abs(a - b) >= 3 for one, other in combinations(frames, 2) for a in one for b in other)
+
+
+@pytest.mark.parametrize(
+    ("subsets", "kept", "dropped"),
+    [
+        (["Train", "Test"], True, False),
+        (["Train"], False, True),
+        (["Test"], False, True),
+        (["default"], False, False),
+    ],
+)
+def test_the_report_says_whether_the_exports_own_split_was_kept(export, subsets, kept, dropped):
+    for subset in subsets:
+        export.coco(f"annotations/instances_{subset}.json", {f"{subset}.jpg": [export.box()]})
+        export.picture(f"images/{subset}/{subset}.jpg")
+    export.run()
+    assert ("does not leak" in export.report, "is not kept" in export.report) == (kept, dropped)
