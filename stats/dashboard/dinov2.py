@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -64,10 +65,15 @@ def _on_cpu(folder: Path, exact: bool) -> Callable[[np.ndarray], np.ndarray]:
 
 
 def _on_device(folder: Path, device: torch.device, exact: bool) -> Callable[[np.ndarray], np.ndarray]:
-    from transformers import AutoModel
+    from transformers import Dinov2Model
 
     dtype = torch.float32 if exact else torch.float16
-    model = AutoModel.from_pretrained(folder, use_safetensors=True, dtype=dtype).to(device)
+    loaded: Any = Dinov2Model.from_pretrained(
+        folder, use_safetensors=True, dtype=dtype, output_loading_info=True
+    )
+    model, missing = loaded[0].to(device), loaded[1]["missing_keys"]
+    if missing:  # transformers has filled these at random.
+        raise ValueError(f"it lacks '{min(missing)}'")
 
     @torch.inference_mode()
     def run(pixels: np.ndarray) -> np.ndarray:

@@ -1,9 +1,12 @@
 """The dashboard's DINOv2 against plain transformers."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
 from painted_rooms import paint_room
+from safetensors.torch import load, save
 from transformers import (
     AutoImageProcessor,
     AutoModel,
@@ -74,4 +77,14 @@ def test_missing_or_damaged_weights_are_refused(tmp_path):
         Dinov2(str(tmp_path))
     weights.unlink()
     with pytest.raises(UserError, match="cannot be loaded"):
+        Dinov2(str(tmp_path))
+
+
+@pytest.mark.parametrize("accelerator", [None, torch.device("cpu")])
+def test_a_checkpoint_that_lacks_a_tensor_is_refused(tmp_path, monkeypatch, accelerator):
+    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: accelerator)
+    weights = Path(save_tiny(tmp_path), "model.safetensors")
+    kept = {name: tensor for name, tensor in load(weights.read_bytes()).items() if name != "layernorm.bias"}
+    weights.write_bytes(save(kept))
+    with pytest.raises(UserError, match=r"lacks 'layernorm\.bias'"):
         Dinov2(str(tmp_path))
