@@ -16,9 +16,10 @@ from ...core.files import atomic, claim_folder
 from ...core.footage import Footage, Frame, Note, open_footage, print_note
 from ...core.images import write_image
 from ...core.sphere import Projection
+from ..options import check_height
 from ..resizing import shrunk
 from ..sam.choices import Mode, check_mode
-from ..tracking.closing import USUAL_HEIGHT, check_height
+from ..tracking.closing import USUAL_HEIGHT
 from .label_files import LabelFiles, is_map_name
 from .level import level_of
 from .model import room_glb
