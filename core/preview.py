@@ -200,4 +200,10 @@ def _system_fonts(size: int) -> list[Font]:
 @lru_cache(maxsize=4096)
 def _lacks(font: Font, letter: str) -> bool:
     """Pillow cannot be asked. But a font draws every letter that it lacks as it draws a non-character."""
-    return bytes(font.getmask(letter)) == bytes(font.getmask("\uffff"))
+    return _glyph(font, letter) == _glyph(font, "\uffff")
+
+
+def _glyph(font: Font, letter: str) -> Image.Image:
+    glyph = Image.new("L", (32, 32))
+    ImageDraw.Draw(glyph).text((0, 0), letter, 255, font)
+    return glyph
