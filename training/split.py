@@ -4,7 +4,7 @@ import hashlib
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from statistics import median
 
@@ -164,5 +164,7 @@ def _deal(groups: list[list[int]], sides: dict[int, str], shares: Shares) -> Non
 def _borrow_validation(pictures: Sequence[Picture], sides: dict[int, str], seed: int, shares: Shares) -> None:
     """Where the stated split is only train and test, cut validation out of train, and leave test alone."""
     train = [place for place, side in sides.items() if side == "train"]
-    inner = split_pictures([pictures[place] for place in train], seed, (1 - shares[1], shares[1], 0))
+    # A capture whose stated sides leaked is among them, and would ask for the same again.
+    unstated = [replace(pictures[place], extra={**pictures[place].extra, "split": None}) for place in train]
+    inner = split_pictures(unstated, seed, (1 - shares[1], shares[1], 0))
     sides |= {train[k]: "validation" for k in inner.validation} | {train[k]: GAP for k in inner.gap}

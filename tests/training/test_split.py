@@ -44,6 +44,8 @@ def letters(pictures, **options):
         ("ttvtx" * 4 + "tttt", "t" * 14 + "..vvv..xxx"),
         ("vvvtttttttttttxxx", "vvv...ttttt...xxx"),
         ("-----", "ttttt"),
+        ("tvx", "ttt"),
+        ("tvt", "ttt"),
     ],
 )
 def test_a_video_is_cut_into_blocks_with_gaps(stated, expected):
