@@ -110,7 +110,9 @@ class _Reader:
     def _still(self, index: int) -> _Pending | str:
         still = self.footage.stills[index]
         record = still.record
-        sequence, time = (record.sequence, record.time) if record else (None, None)
+        # `import` gives the copies and views of one image a common `capture`.
+        sequence = record and (record.sequence or record.extra.get("capture"))
+        time = record and record.time
         try:
             key = self.cache.key(still.path, self.footage.projection or (record and record.projection))
             shot = partial(Shot, still.name, key, sequence, time, record)

@@ -11,6 +11,7 @@ import pytest
 from painted_rooms import PANORAMA, paint_room, write_rooms
 
 from panosite.cli.main import main
+from panosite.core.dataset import read_dataset, write_dataset
 from panosite.core.errors import UserError
 from panosite.core.images import write_image
 from panosite.core.sphere import CUBE_FACES, Lens, rotation
@@ -129,6 +130,16 @@ def test_frames_of_a_walk_count_as_few_captures_in_a_video_or_as_files(real, tmp
         assert (side["pictures"], side["captures"]) == (18, 6)
     limited = compare(tmp_path / "walk.mp4", real, tmp_path / "few", replace(SMALL, limit=6))
     assert limited["real"]["pictures"] == limited["synthetic"]["pictures"] == 6
+
+
+def test_imported_copies_of_one_image_are_one_capture(real, tmp_path):
+    dataset = read_dataset(shutil.copytree(real, tmp_path / "copies"))
+    paired = [
+        replace(picture, sequence=None, extra={"capture": f"photo{place % 7}"})
+        for place, picture in enumerate(dataset.pictures)
+    ]
+    write_dataset(dataset.folder, dataset.classes, paired, "import")
+    assert compare(dataset.folder, real, tmp_path / "out", SMALL)["real"]["captures"] == 7
 
 
 def test_pictures_are_not_held_in_memory(tmp_path, monkeypatch):
