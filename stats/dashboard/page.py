@@ -58,6 +58,12 @@ def write_dashboard(path: Path, summary: dict[str, Any], findings: Findings, cac
         summary=summary,
         measures=MEASURES,
         text=text,
+        pixel_rows=[(measure.title, measure.meaning, summary[name]) for name, measure in MEASURES.items()],
+        class_rows=[(name, "", found) for name, found in summary["class_areas"].items()],
+        percentages={
+            label: {name: 100 * share for name, share in summary[label]["class_areas"].items()}
+            for label in ("real", "synthetic")
+        },
         unmatched=unmatched,
         least_real=least_real,
         by_view=_view_histograms(findings),

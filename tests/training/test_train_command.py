@@ -93,7 +93,7 @@ def test_a_sweep_keeps_its_winner_and_reports_the_gain_over_real_data(
     assert "0.0001 (chosen)" in browser_page.inner_text("#sweep")
     assert "gain" in browser_page.inner_text("#classes")
     assert "<b>x" in browser_page.inner_text("#confusion")
-    assert browser_page.locator("#losses polyline").count() == 4
+    assert browser_page.locator(".loss polyline").count() == 4
     assert browser_page.locator("#worst img").count() == 2
     assert run(out, data, *words) == 0
     assert capsys.readouterr().out == table
