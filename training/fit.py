@@ -9,7 +9,6 @@ import torch
 from torch import Tensor
 
 from ..core.errors import UserError
-from ..core.footage import print_note
 from ..inference.detectors.loading import save_network
 from ..inference.detectors.network import Network
 from .corpus import Corpus
@@ -38,7 +37,7 @@ class Fit:
         self.history = History()
         if (folder / CHECKPOINT).is_file():
             self.history = History(**self.learner.restore(folder / CHECKPOINT))
-            self._say(
+            self.team.say(
                 f"Going on from step {self.history.steps}, {schedule.progress(self.history):.0%} of the way."
             )
         self._losses: list[dict[str, Tensor]] = []
@@ -82,7 +81,7 @@ class Fit:
                 self._watched_from = time.monotonic()
                 self._logged_at = self._saved_at = self.team.leaders(self._watched_from - began)
         if self.finished and self.schedule.progress(history) < 1:
-            self._say(f"Stopped early: no gain in {options.patience} validations.")
+            self.team.say(f"Stopped early: no gain in {options.patience} validations.")
 
     def _batches(self) -> Batches:
         network, seed = self.learner.network, (self.options.seed, self.history.steps)
@@ -116,7 +115,7 @@ class Fit:
         progress = self.schedule.progress(self.history)
         left = self.history.seconds * (1 - progress) / max(progress, 1e-9)
         parts = ", ".join(f"{name} {mean:.2f}" for name, mean in means.items())
-        self._say(
+        self.team.say(
             f"{progress:4.0%} epoch {self.epoch:.1f}, step {self.history.steps}: "
             f"loss {sum(means.values()):.2f} ({parts}); {steps / seconds:.3g} steps/s, "
             f"{self._waited / seconds:.0%} of the time waiting for data, {left / 60:.0f} min left"
@@ -137,12 +136,8 @@ class Fit:
                 best = history.best is history.validations[-1]
                 if best and not unrivalled:
                     save_network(self.folder, network)
-                self._say(
+                self.team.say(
                     f"     validation mAP50 {scores.map50:.3f}, mAP50-95 {scores.map:.3f}" + best * " (best)"
                 )
         finally:
             self.learner.save(self.folder / CHECKPOINT, asdict(history))
-
-    def _say(self, text: str) -> None:
-        if self.team.leads:
-            print_note(text)

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import warnings
 from collections import defaultdict
 from contextlib import nullcontext
 from pathlib import Path
@@ -43,6 +44,8 @@ class Learner:
             and (not options.backbone_rate or max(block_of(name), 0) < options.frozen_blocks)
         ]
         if team.size > 1:
+            # A depthwise kernel's gradient differs only in the stride of an axis of length 1.
+            warnings.filterwarnings("ignore", "Grad strides do not match bucket view strides")
             unused = self._objective.has_unused_parameters or bool(self._frozen)
             self._model = DistributedDataParallel(self._objective, find_unused_parameters=unused)
         self._trained, self._averaged = _trainable(self.network), _trainable(self.average)

@@ -12,7 +12,6 @@ import torch
 
 from ..core.errors import UserError
 from ..core.files import claim_folder
-from ..core.footage import print_note
 from ..inference.detectors.card import CARD, WEIGHTS, write_card
 from ..inference.detectors.loading import load_network
 from .corpus import Corpus, read_corpus
@@ -63,14 +62,14 @@ def train(
         card = start.card
         if options.frozen_blocks and not (card.backbone or card.family == "rfdetr"):
             raise UserError(f"This {card.architecture} has no DINOv2 backbone. Leave out --frozen-blocks.")
-        print_note(f"Training {card.architecture} at {card.size} px on {team.device}, from {card.start}.")
+        team.say(f"Training {card.architecture} at {card.size} px on {team.device}, from {card.start}.")
         team.leaders(None)  # Every process has looked at the folder before the leader writes to it.
         record = {"options": asked, "start": start.option, "data": data}
         with holding(out, record) if team.leads else nullcontext():
             try:
                 return _Trainer(out, corpus, start, options, team).run(sweep, compare_real_only)
             except _Paused:
-                print_note(f"Paused. {out} is saved, and the same command goes on from here.")
+                team.say(f"Paused. {out} is saved, and the same command goes on from here.")
                 return None
             except torch.OutOfMemoryError as error:
                 raise UserError("The GPU ran out of memory. Lower --batch-size or --size.") from error
@@ -121,14 +120,14 @@ class _Trainer:
     def _trial(self, folder: Path, rate: float, corpus: Corpus) -> Outcome:
         """Train and score one model, unless that has been done."""
         if self.team.leaders((folder / METRICS).is_file()):
-            print_note(f"{folder} is already trained.")
+            self.team.say(f"{folder} is already trained.")
             return Outcome.read(folder)
         options = self.options
         # An epoch has the same steps without the synthetic data, so that only the data differs.
         steps = math.ceil(self.corpus.views_per_epoch / (options.batch_size * self.team.size))
         epochs = options.epochs or (math.inf if options.minutes else DEFAULT_EPOCHS)
         schedule = Schedule(rate, steps, epochs, 60 * (options.minutes or math.inf))
-        print_note(f"{folder}: learning rate {rate:.2g}, {steps} steps an epoch.")
+        self.team.say(f"{folder}: learning rate {rate:.2g}, {steps} steps an epoch.")
         fit = Fit(folder, self.start.network(options.seed), corpus, schedule, options, self.team)
         fit.run()
         if not fit.finished:

@@ -11,6 +11,7 @@ import torch
 from torch import distributed
 
 from ..core.errors import UserError
+from ..core.footage import print_note
 from ..inference.detectors.loading import best_device
 
 T = TypeVar("T")
@@ -34,6 +35,11 @@ class Team:
         if self.size > 1:
             distributed.broadcast_object_list(box, device=torch.device("cpu"))
         return box[0]
+
+    def say(self, text: str) -> None:
+        """Print a note once, however many processes there are."""
+        if self.leads:
+            print_note(text)
 
     def spare_cores(self) -> int:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
