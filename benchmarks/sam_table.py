@@ -10,16 +10,18 @@ import argparse
 import itertools
 import json
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from plane_cases import LENS, Case, cases, render
 
 from panosite.core.dataset import read_dataset
+from panosite.core.files import atomic
 from panosite.inference.planes.predictor import load_predictor
 from panosite.inference.sam.loading import load_sam
-from panosite.inference.sam.published import ENOUGH, MOST_ROUNDS, STOCK, published_rounds
+from panosite.inference.sam.model import Sam
+from panosite.inference.sam.published import ENOUGH, MOST_ROUNDS, PUBLISHED, STOCK, Schedule, published_rounds
 from panosite.inference.sam.segments import Segments
 from panosite.inference.sam.sharpen import apply_segments, find_segments
 from panosite.stats.plane_scores import object_iou
@@ -28,18 +30,17 @@ ALONE, FAST, LOOP = "Target alone", "Fast mode", "Published loop"
 Scores = dict[str, float]
 
 
-def kept_rounds(rounds: Iterator[Segments], most: int, stem: Path) -> Segments:
-    """The pieces after at most `most` rounds. Each round's are saved, and are not computed a second time."""
+def kept_rounds(sam: Sam, case: Case, schedule: Schedule, most: int, stem: Path) -> list[Segments]:
+    """The pieces after each of at most `most` rounds. They are saved, and a later run goes on from them."""
     files = [Path(f"{stem}{number}.npz") for number in range(1, most + 1)]
-    if saved := list(itertools.takewhile(Path.exists, files)):
-        ids = np.load(saved[-1])["ids"]
-        if (coverage := float(np.mean(ids > 0))) > ENOUGH or saved == files:
-            return Segments(ids, coverage)
-    done = []
-    for file, segments in zip(files, rounds, strict=False):
-        np.savez_compressed(file, ids=segments.ids)
-        done.append(segments)
-    return done[-1]
+    done = [np.load(file)["ids"] for file in itertools.takewhile(Path.exists, files)]
+    rounds = []
+    for file, segments in zip(files, published_rounds(sam, case.pixels, schedule, done), strict=False):
+        rounds.append(segments)
+        if len(rounds) > len(done):
+            with atomic(file) as scratch:
+                np.savez_compressed(scratch, ids=segments.ids)
+    return rounds
 
 
 def scores(case: Case, segments: Segments | None) -> Scores:
@@ -79,7 +80,7 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="for the pieces of one --loop-sam")
     arguments = parser.parse_args()
     sam, loop_sam = (load_sam(name, arguments.device) for name in (arguments.sam, arguments.loop_sam))
-    predictor, panoramas = load_predictor(device=arguments.device), []
+    predictor, panoramas, loop_rounds = load_predictor(device=arguments.device), [], {}
 
     with tempfile.TemporaryDirectory() as scratch:
         ready, keep = arguments.dataset, arguments.keep or Path(scratch)
@@ -87,13 +88,13 @@ def main() -> None:
         keep.mkdir(parents=True, exist_ok=True)
         for place, case in enumerate(cases(dataset, arguments.panoramas, arguments.seed, predictor)):
             stock, loop = (keep / f"{case.name}.{kind}" for kind in ("stock", "round"))
-            rows = {
-                ALONE: None,
-                "One stock round": kept_rounds(published_rounds(loop_sam, case.pixels, STOCK), 1, stock),
-            }
+            rows = {ALONE: None, "One stock round": kept_rounds(loop_sam, case, STOCK, 1, stock)[0]}
+            most = arguments.rounds if place in arguments.loops else 1
+            rounds = kept_rounds(loop_sam, case, PUBLISHED, most, loop)
             if place in arguments.loops:
-                rows[LOOP] = kept_rounds(published_rounds(loop_sam, case.pixels), arguments.rounds, loop)
-            rows["The loop's first round"] = kept_rounds(published_rounds(loop_sam, case.pixels), 1, loop)
+                rows[LOOP], loop_rounds[case.name] = rounds[-1], len(rounds)
+                print(f"{case.name}: the loop took {len(rounds)} rounds, of {most} allowed")
+            rows["The loop's first round"] = rounds[0]
             rows[FAST] = find_segments(sam, case.pixels, LENS)
             panoramas.append({row: scores(case, segments) for row, segments in rows.items()})
             for row, found in panoramas[-1].items():
@@ -104,10 +105,11 @@ def main() -> None:
     result = {
         "panoramas": len(panoramas),
         "table": table(panoramas),
-        "loops": len(looped),
+        "loop_rounds": loop_rounds,
         "loops_that_covered": sum(rows[LOOP]["covered"] > ENOUGH for rows in looped),
         "table_with_loop": table(looped) if looped else None,
         "least_coverage": round(min(rows[FAST]["covered"] for rows in panoramas), 4),
+        "maps_lowered": sum(gain < 0 for gain in gains),
         "least_gain": round(float(np.nanmin(gains)), 4),
     }
     print(json.dumps(result))

@@ -1,6 +1,6 @@
 """The published loop: SAM's automatic mask generator, run again and again until the picture is covered."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -44,13 +44,21 @@ STOCK = Schedule(stability_score_thresh=0.95, pred_iou_thresh=0.88, min_mask_reg
 """What segment-anything's generator does when it is given no parameters."""
 
 
-def published_rounds(sam: Sam, pixels: np.ndarray, schedule: Schedule = PUBLISHED) -> Iterator[Segments]:
-    """The pieces after each round. It ends when under 2% is uncovered, or no more is to be had."""
+def published_rounds(
+    sam: Sam, pixels: np.ndarray, schedule: Schedule = PUBLISHED, done: Sequence[np.ndarray] = ()
+) -> Iterator[Segments]:
+    """The pieces after each round. It ends when under 2% is uncovered, or no more is to be had.
+
+    `done` holds the ids after the first rounds of an earlier run, which are not computed again.
+    """
     ids, idle = np.zeros(pixels.shape[:2], np.int32), 0
-    for _ in range(MOST_ROUNDS):
+    for number in range(MOST_ROUNDS):
         covered = ids > 0
-        masks, stabilities = generate_masks(sam, pixels * ~covered[..., None], covered, schedule)
-        ids = add_pieces(ids, cut_apart((masks[k] for k in distinct(masks, stabilities)), ids.shape))
+        if number < len(done):
+            ids = done[number]
+        else:
+            masks, stabilities = generate_masks(sam, pixels * ~covered[..., None], covered, schedule)
+            ids = add_pieces(ids, cut_apart((masks[k] for k in distinct(masks, stabilities)), ids.shape))
         coverage = float(np.mean(ids > 0))
         yield Segments(ids, coverage)
         # The blacked-out part comes back as a mask in every round, so only ground gained counts as new.

@@ -86,6 +86,20 @@ def test_the_loop_blacks_out_what_it_has_and_lowers_its_bar_until_it_covers():
     assert rounds[-1].ids.max() == 2
 
 
+def test_a_resumed_loop_goes_on_with_the_schedule_that_it_had_reached():
+    first, second = (PaintSam(lambda colour: 0.845 if colour == BLUE else 0.99, cells=32) for _ in range(2))
+    whole = [segments.ids for segments in published_rounds(first, halves(), Schedule(2))]
+    resumed = [segments.ids for segments in published_rounds(second, halves(), Schedule(2), whole[:2])]
+    assert np.array_equal(resumed, whole) and second.labels == first.labels[2:]
+
+
+def test_a_loop_that_ended_idle_is_not_run_again():
+    sam = PaintSam(cells=32)
+    done = [np.tile(np.repeat([1, 0], 16), (32, 1))] * (1 + published.MOST_IDLE_ROUNDS)
+    assert len(list(published_rounds(sam, halves(), done=done))) == len(done)
+    assert not sam.views
+
+
 def test_the_loop_ends_when_sam_finds_nothing():
     rounds = list(published_rounds(PaintSam(lambda colour: 0.1, cells=32), halves(), Schedule(2)))
     assert [segments.coverage for segments in rounds] == [0] * published.MOST_IDLE_ROUNDS
