@@ -64,6 +64,14 @@ def test_two_walls_that_sam_takes_for_one_are_both_kept():
     assert np.abs(np.flatnonzero(voted[130] == 4)[0] - 253) <= 2
 
 
+@pytest.mark.parametrize("stripe", [slice(243, 257), slice(249, 263)])
+def test_a_corner_is_not_pulled_onto_a_stripe_of_the_walls_finish(stripe):
+    pixels = PAINT[np.minimum(room(), 3)]
+    pixels[80:180, stripe] += 15
+    (voted,) = sharpen(PaintSam(), pixels, LENS, [shifted(room())])
+    assert np.abs(np.argmax(voted[95:165] == 4, axis=1) - 253).max() <= 1
+
+
 @pytest.mark.parametrize("values", [np.array([0, 7, 9, 200, 3], np.uint8), np.array([0, -5, 2**40, 1, 2])])
 def test_labels_keep_their_values_type_and_size(segments, values):
     target = values[resized_labels(shifted(room()), (256, 512))]
