@@ -14,12 +14,15 @@ from scipy.optimize import least_squares
 from ...core.sphere import rotation
 from .surfaces import FARTHEST, Plane
 
+LEVEL_ERROR = 0.005
+"""Radians, of a level found in the picture. Walls are not squared at the price of more lean than this."""
+
 _INDEPENDENT = 20  # Neighbouring points err together, so a junction counts as this many at most.
 _GUESS_ERROR = 0.12  # of the predictor's normals in radians, and of its distances as a share
 _FEWEST_POINTS = 6
 _TRIALS = 60
 _BUILT_SQUARE = math.radians(0.2)  # How far off square walls are that were meant to be square
-_MOST_SKEW = math.radians(6)  # A wall that is further off is never squared, however poorly it is seen.
+_MOST_SKEW = math.radians(15)  # A wall that is further off is never squared, however poorly it is seen.
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,8 @@ def fit_walls(
     groups = [points for seen in used for points in (seen.foot, seen.head if ceiling else seen.head[:0])]
     sizes = np.array([len(points) for points in groups])
     group = np.repeat(np.arange(len(groups)), sizes)
-    directions, weight = np.vstack(groups), np.sqrt(np.minimum(1, _INDEPENDENT / sizes[group]))
+    worth = np.array([_independent(points, pixel) for points in groups])
+    directions, weight = np.vstack(groups), np.sqrt(worth[group] / sizes[group])
     guessed = np.array([seen.guess is not None for seen in used])
     guesses = np.reshape([seen.guess.nearness[:2] for seen in used if seen.guess], (-1, 2))
 
@@ -71,21 +75,25 @@ def fit_walls(
         return np.concatenate([robust, departures.ravel(), skews, values[:2], [values[2] - (ceiling or 1)]])
 
     values = np.concatenate([[0, 0, ceiling or 1], *first.values()])
-    spread = np.zeros((2 * len(first),) * 2)
+    precision, square = np.eye(len(values)), np.empty((2, 0), int)
     for turn in range(4):
         # A short or lone foot hardly shows its wall's bearing or the lean. Square walls lend each other both.
-        square = _square_pairs(values[3:].reshape(-1, 2), spread) if turn == 3 else np.empty((2, 0), int)
+        if turn == 3:
+            precision[[0, 1], [0, 1]] += max(0, (lean_error / LEVEL_ERROR) ** 2 - 1)
+            square = _square_pairs(values[3:].reshape(-1, 2), np.linalg.inv(precision)[3:, 3:])
         noise = max(0.3 * pixel, 1.5 * float(np.median(np.abs(all_misses(values)))) if len(group) else 0)
         found = least_squares(residuals, values, args=(noise, square), x_scale="jac", ftol=1e-4, max_nfev=20)
         values, slopes = found.x, np.asarray(found.jac)
-        spread = np.linalg.inv((slopes.T @ slopes + 1e-6 * np.eye(len(values)))[3:, 3:])
+        precision = slopes.T @ slopes + 1e-6 * np.eye(len(values))
+    # A doubt of the lean or the ceiling is the whole room's, and no reason to leave one wall out.
+    spread = np.linalg.inv(precision[3:, 3:])
     walls, doubts = {}, {}
     for k, (number, line) in enumerate(zip(first, values[3:].reshape(-1, 2), strict=True)):
         if (nearness := math.hypot(*line)) > 1 / FARTHEST:
             x, y = (-line / nearness).tolist()
             walls[number] = Plane("wall", 1 / nearness, (x, y))
-            scatter = math.sqrt(abs(line @ spread[2 * k : 2 * k + 2, 2 * k : 2 * k + 2] @ line)) / nearness**2
-            doubts[number] = math.hypot(scatter, _rounding(used[k], pixel))
+            own = spread[2 * k : 2 * k + 2, 2 * k : 2 * k + 2]
+            doubts[number] = math.sqrt(abs(line @ own @ line)) / nearness**2
     straightness = float(np.exp(-((all_misses(values) / pixel) ** 2)).sum())
     return Fit(walls, doubts, rotation(0, *values[:2] * lean_error), straightness)
 
@@ -99,11 +107,12 @@ def misses(directions: np.ndarray, lines: np.ndarray, heights: np.ndarray | floa
     return np.arctan2(directions[..., 2], run) - np.arctan2(rise, run)
 
 
-def _rounding(seen: Sighting, pixel: float) -> float:
-    """The error of a distance, as a share, that whole pixels cause. All the points of one row share it."""
-    rises = np.concatenate([seen.foot[:, 2], seen.head[:, 2]])
-    rows = len(np.unique(np.round(rises / pixel)))
-    return pixel / math.sqrt(12 * rows) / float(np.abs(rises).mean()) if rows else 0.0
+def _independent(points: np.ndarray, pixel: float) -> float:
+    """How many separate measurements a junction is worth. All the points of one row share their rounding,
+    but each step from row to row pins the line to a fraction of a pixel.
+    """
+    rows = 1 + np.ptp(np.arcsin(points[:, 2])) / pixel if len(points) else 0
+    return min(len(points), rows**2, _INDEPENDENT)
 
 
 def _skews(lines: np.ndarray, these: np.ndarray, those: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from .surfaces import Kind, Plane
 
 _GAP = 0.008  # radians of unlabelled pixels that may lie between two planes that meet
 _LEAN = 0.07  # radians by which a floor may rise over the picture's horizon, since cameras lean
+_GLIMPSE = 0.001  # of the picture; a far wall seen through a window is hemmed in by walls as a soffit is
 
 
 def find_junctions(numbers: np.ndarray, lens: AnyLens) -> dict[tuple[int, int], np.ndarray]:
@@ -53,7 +54,8 @@ def judge_kinds(numbers: np.ndarray, lens: AnyLens, horizontal: bool = False) ->
         nearer, farther = (lower, upper) if directions[:, 2].mean() < 0 else (upper, lower)
         votes[nearer] += len(directions) * (kinds.get(farther) == "wall")
         votes[farther] -= len(directions) * (kinds.get(nearer) in ("floor", "ceiling"))
-    for number, (_, side) in sorted(unsure.items(), key=lambda item: -item[1][0]):
-        is_level = votes[number] > 0 or (votes[number] == 0 and side not in kinds.values())
+    for number, (area, side) in sorted(unsure.items(), key=lambda item: -item[1][0]):
+        is_first = side not in kinds.values()
+        is_level = votes[number] >= 0 if is_first else votes[number] > 0 and area > _GLIMPSE * numbers.size
         kinds[number] = side if is_level else "wall"
     return {number: Plane(kind) for number, kind in sorted(kinds.items())}
