@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from ...core.coverage import AnyLens
-from .fitting import Sighting, fit_walls, misses
+from .fitting import LEVEL_ERROR, Sighting, fit_walls, misses
 from .junctions import find_junctions
 from .surfaces import FARTHEST, Plane, PlaneMaps
 
@@ -16,9 +16,10 @@ Key = TypeVar("Key")
 _MOST_FITTED = 48  # walls, the largest first; the fit's time grows with the square of their number
 _POINTS = 150  # of one junction; more add nothing
 _SURE_POINTS = 15  # Fewer can lie on a line by chance.
-_LEAN_ERRORS = (0.0025, 0.05)  # radians: of a level that was found, and of one that is only assumed
+_LEAN_ERRORS = (LEVEL_ERROR, 0.05)  # radians: of a level that was found, and of one that is only assumed
 _LARGE_WALL = 0.01  # of the picture
-_MOST_DOUBT = (0.012, 0.2)  # A small and a large wall are left out past this error of their distance.
+_MOST_DOUBT = (0.007, 0.2)
+"""A small and a large wall are left out past this standard error of their distance. 3 × 0.007 is 2%."""
 _MOST_MISS = 0.035  # radians; stated walls that miss their feet by more are only taken for guesses
 
 
@@ -27,6 +28,7 @@ class Placement:
     planes: Mapping[int, Plane]  # Those that could be placed
     level: np.ndarray  # (3, 3) from the picture's frame to the level frame
     straightness: float  # How many points of the junctions lie on their walls' lines
+    rough: bool  # Whether the planes are a predictor's guesses, which may split a wall or make one up
 
 
 def place_planes(maps: PlaneMaps, lens: AnyLens, seen_level: np.ndarray | None = None) -> Placement:
@@ -67,7 +69,8 @@ def place_planes(maps: PlaneMaps, lens: AnyLens, seen_level: np.ndarray | None =
         height = height or (known[number].distance if number in known else None)
         if height:
             placed[number] = Plane(maps.planes[number].kind, height)
-    return Placement(dict(sorted(placed.items())), fit.lean @ level, fit.straightness)
+    rough = any(wall.guess for wall in loose.values())
+    return Placement(dict(sorted(placed.items())), fit.lean @ level, fit.straightness, rough)
 
 
 def _turned(directions: Mapping[Key, np.ndarray], turn: np.ndarray) -> dict[Key, np.ndarray]:

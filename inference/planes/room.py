@@ -16,6 +16,7 @@ from ...core.coverage import AnyLens
 from ...core.reproject import reproject
 from ...core.sphere import Lens, angles, direction
 from .placing import Placement
+from .strays import one_label_a_wall, runs, stands, stray_columns
 from .surfaces import FARTHEST, Plane
 
 _GRID = Lens.panorama(512)
@@ -26,7 +27,8 @@ _LEAST_SEEN = 3  # pixels of a plane in one column of the grid
 _CORNER_SLACK = 0.05  # radians by which a wall's end may move into what is seen of it, to meet its neighbour
 _WIDEST_GAP = 1.2  # radians; a wider stretch with no wall in view is left open
 _BEYOND = 1.12  # A surface this many times as far as a wall is seen through it.
-_ON_THE_FLOOR = -0.85
+_THRESHOLD = 0.6  # How far a floor goes on through a doorway behind which no wall is seen
+_SPIKE = 15  # columns of the grid; a narrower view out of the room is not modelled
 _CELL = 0.025  # of the raster on which openings are found
 _LEAST_OPENING = 0.2
 _LEAST_CEILING = 0.01  # of the picture; less is a glimpse of the slab over a false ceiling
@@ -73,42 +75,49 @@ def build_room(numbers: np.ndarray, lens: AnyLens, placement: Placement) -> list
     for number, plane in planes.items():
         table[number] = plane.nearness
     seen = reproject(numbers, lens, _GRID, placement.level.T, nearest=True)
-    nearness = np.einsum("hwc,hwc->hw", table[seen], _GRID.rays())
-    seen = seen * (nearness > 1 / FARTHEST)
+    seen = seen * (_nearness_map(table, seen) > 1 / FARTHEST)
+    if placement.rough:
+        seen = one_label_a_wall(seen, _GRID.rays(), _walls_in(seen, planes))
+    nearness = _nearness_map(table, seen)
     points = _GRID.rays() / np.maximum(nearness, 1 / FARTHEST)[..., None]
     areas = np.bincount(seen.ravel(), minlength=256)
-    walls = {n: plane for n, plane in planes.items() if plane.kind == "wall" and areas[n]}
+    walls = _walls_in(seen, planes)
     levels = sorted((n for n in planes if n not in walls and areas[n]), key=lambda n: -areas[n])
     floor, ceiling = (next((n for n in levels if planes[n].kind == kind), 0) for kind in ("floor", "ceiling"))
     if ceiling and areas[ceiling] < _LEAST_CEILING * seen.size:
         levels.remove(ceiling)
         ceiling = 0
 
-    columns = {
-        n: _closed((seen == n).sum(0) >= _LEAST_SEEN) & (_AHEAD @ table[n] > 1 / FARTHEST) for n in walls
-    }
+    ranges = {n: _ranges(wall, seen == n) for n, wall in walls.items()}
+    floor_reach = _reach(points, (seen == floor) & (seen > 0))
+    for number, columns in list(stray_columns(seen, ranges, floor_reach, placement.rough)):
+        ranges[number][columns] = np.inf
     # The nearest wall in each column bounds the room. The others are seen through its openings.
-    nearest = np.array([np.zeros(_GRID.width), *(columns[n] * (_AHEAD @ table[n]) for n in walls)]).argmax(0)
-    front = np.array([0, *walls])[nearest]
+    front = np.array([0, *walls])[np.argmin([np.full(_GRID.width, FARTHEST), *ranges.values()], axis=0)]
     outline = _joined([s for n in walls for s in _stretches(n, front == n)], walls)
     heights = points[..., 2][np.isin(seen, list(walls))]
     top = planes[ceiling].distance if ceiling else np.percentile(heights, 99) if len(heights) else 0
 
     panels = [_wall(stretch, walls[stretch.number], -1, max(top or 0, -0.9)) for stretch in outline]
+    bound, behind = _bound(outline, walls), np.zeros(_GRID.width)
     for number, wall in walls.items():
-        for stretch in _stretches(number, columns[number] & ~_covered(outline, number)):
-            within = (seen == number) & _covered([stretch], number)
-            heights = points[..., 2][within]
-            if len(heights) >= 20 and np.percentile(heights, 1) < _ON_THE_FLOOR:
+        built = _covered(outline, number)
+        for stretch in _stretches(number, (ranges[number] < FARTHEST) & ~built):
+            within = _covered([stretch], number) & (ranges[number] < FARTHEST)
+            along, heights = ranges[number][within], points[..., 2][(seen == number) & within]
+            if len(heights) < 20 or (placement.rough and len(along) < _SPIKE):
+                continue
+            # A label that spills a little past its corner is not seen through the next wall.
+            if stands(along, floor_reach[within]) and np.mean(along > _BEYOND * bound[within]) > 0.5:
                 panels.append(_wall(stretch, wall, -1, np.percentile(heights, 99)))
-            else:
-                # A glimpse through a window would hang in the air, so it stays in the nearer wall's texture.
-                seen[within] = 0
+                behind[within], built = np.maximum(behind, ranges[number])[within], built | within
+        # A glimpse through a window would hang in the air, so it stays in the nearer wall's texture.
+        seen[(seen == number) & ~built] = 0
     panels = [_opened(panel, walls[panel.number], seen, nearness) for panel in panels]
     for number in levels:
         if number in (floor, ceiling):
-            reach = np.sort(np.hypot(points[..., 0], points[..., 1]) * (seen == number), axis=0)[-2]
-            panels.append(_slab(number, planes[number], outline, walls, columns, reach))
+            reach = _reach(points, seen == number)
+            panels.append(_slab(number, planes[number], outline, walls, behind, reach))
         else:
             hull = cv2.convexHull(points[seen == number][:, :2].astype(np.float32))[:, 0].astype(float)
             fan = [(hull[0], *pair) for pair in itertools.pairwise(hull[1:])]
@@ -116,22 +125,45 @@ def build_room(numbers: np.ndarray, lens: AnyLens, placement: Placement) -> list
     return [panel for panel in panels if len(panel.triangles) and np.ptp(panel.bounds, axis=0).min() > 0.01]
 
 
-def _closed(marked: np.ndarray) -> np.ndarray:
-    return ndimage.median_filter(marked.astype(np.uint8), 5, mode="wrap") > 0
+def _walls_in(seen: np.ndarray, planes: Mapping[int, Plane]) -> dict[int, Plane]:
+    return {n: plane for n, plane in planes.items() if plane.kind == "wall" and (seen == n).any()}
+
+
+def _nearness_map(table: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    return np.einsum("hwc,hwc->hw", table[seen], _GRID.rays())
+
+
+def _ranges(wall: Plane, own: np.ndarray) -> np.ndarray:
+    """A wall's distance along each column, or infinity where it is not seen."""
+    shows = ndimage.median_filter((own.sum(0) >= _LEAST_SEEN).astype(np.uint8), 5, mode="wrap") > 0
+    nearness = _AHEAD @ wall.nearness
+    return np.where(shows & (nearness > 1 / FARTHEST), 1 / np.maximum(nearness, 1 / FARTHEST), np.inf)
+
+
+def _reach(points: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """How far a horizontal plane is seen along each column."""
+    return np.sort(np.hypot(points[..., 0], points[..., 1]) * own, axis=0)[-2]
 
 
 def _stretches(number: int, marked: np.ndarray) -> Iterator[_Stretch]:
-    """The runs of marked columns, across the picture's edge too."""
-    starts, ends = (np.flatnonzero(marked & ~np.roll(marked, step)) for step in (1, -1))
-    for start in starts:
-        length = ((ends - start) % len(marked)).min() + 1
-        if length >= 3:
-            yield _Stretch(number, _BEARINGS[start] - _STEP / 2, _BEARINGS[start] + (length - 0.5) * _STEP)
+    for run in runs(marked):
+        if len(run) >= 3:
+            start = _BEARINGS[run[0]] - _STEP / 2
+            yield _Stretch(number, start, start + len(run) * _STEP)
 
 
 def _covered(stretches: list[_Stretch], number: int) -> np.ndarray:
     inside = [(_BEARINGS - s.start) % math.tau < s.end - s.start for s in stretches if s.number == number]
     return np.any([np.zeros(_GRID.width, bool), *inside], axis=0)
+
+
+def _bound(outline: list[_Stretch], walls: Mapping[int, Plane]) -> np.ndarray:
+    """The outline's distance along each column, or 0 where it is open."""
+    bound = np.zeros(_GRID.width)
+    for wall in {stretch.number for stretch in outline}:
+        inside = _covered(outline, wall)
+        bound[inside] = 1 / (_AHEAD[inside] @ walls[wall].nearness)
+    return bound
 
 
 def _nearness(wall: Plane, bearing: float) -> float:
@@ -232,20 +264,20 @@ def _slab(
     plane: Plane,
     outline: list[_Stretch],
     walls: Mapping[int, Plane],
-    columns: Mapping[int, np.ndarray],
+    behind: np.ndarray,
     reach: np.ndarray,
 ) -> Panel:
-    """The floor or the ceiling: a fan out to the walls, and as far beyond or between them as it is seen."""
+    """The floor or the ceiling: a fan out to the walls, and on to those that stand `behind` them."""
     corners = [(_foot(walls[s.number], s.start), _foot(walls[s.number], s.end)) for s in outline]
     fan = [(np.zeros(3), *pair) for pair in corners]
-    bound = np.zeros(_GRID.width)
-    for wall in {stretch.number for stretch in outline}:
-        inside = _covered(outline, wall)
-        bound[inside] = 1 / (_AHEAD[inside] @ walls[wall].nearness)
+    bound = _bound(outline, walls)
     reach = ndimage.median_filter(ndimage.grey_closing(reach, 9, mode="wrap"), 9, mode="wrap")
-    for wall, marked in columns.items():
-        ranges = 1 / np.maximum(_AHEAD @ walls[wall].nearness, 1e-6)
-        reach = np.where(marked & (np.abs(np.log(np.maximum(reach, 1e-6) / ranges)) < 0.15), ranges, reach)
+    # Ground that is seen through a doorway or a gap would run on to the horizon, unless a wall ends it.
+    farthest = np.where(
+        bound > 0, bound + _THRESHOLD, max(bound.max(), np.median(reach)) if outline else FARTHEST
+    )
+    reach = ndimage.grey_opening(np.minimum(reach, farthest), _SPIKE, mode="wrap")
+    reach = np.where(behind > 0, behind, reach)
     for column in np.flatnonzero(reach > _BEYOND * bound + 1e-6):
         left, right = direction(_BEARINGS[column] + np.array([-0.5, 0.5]) * _STEP, 0)
         near, far = bound[column], reach[column]

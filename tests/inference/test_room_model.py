@@ -1,24 +1,13 @@
 """From a map of planes to a model, on rooms whose geometry is known exactly."""
 
 import math
-import multiprocessing
-from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import pytest
+from blender_process import started_blender
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from polygon_rooms import (
-    CEILING,
-    FIRST_WALL,
-    FLOOR,
-    PLANS,
-    Room,
-    colour,
-    khronos_issues,
-    open_in_blender,
-    read_model,
-)
+from polygon_rooms import CEILING, FIRST_WALL, FLOOR, PLANS, Room, colour, khronos_issues, read_model
 
 from panosite.core.coverage import Coverage, PartialLens
 from panosite.core.sphere import Lens, rotation
@@ -65,8 +54,10 @@ def test_kinds_are_told_from_a_bare_map():
     numbers = Room(PLANS["pentagon"]).shoot()[1]
     numbers[135:][numbers[135:] == FIRST_WALL] = 20  # A dado, wholly under the horizon
     numbers[:120][numbers[:120] == FIRST_WALL + 1] = 21  # A bulkhead, wholly over it
+    numbers[112:116, 300:325] = 22  # A far wall, through a high window
+    numbers[108:112, 300:325] = 0
     kinds = {number: plane.kind for number, plane in judge_kinds(numbers, LENS).items()}
-    assert kinds == {FLOOR: "floor", CEILING: "ceiling", **dict.fromkeys([3, 4, 5, 6, 7, 20, 21], "wall")}
+    assert kinds == {FLOOR: "floor", CEILING: "ceiling", **dict.fromkeys([3, 4, 5, 6, 7, 20, 21, 22], "wall")}
 
 
 @pytest.mark.parametrize("plan", PLANS)
@@ -121,6 +112,13 @@ def test_square_walls_correct_a_lean_that_no_ceiling_shows():
     assert distances == pytest.approx([10, 10, 8, 9], rel=0.02)
 
 
+def test_a_level_that_is_half_a_degree_off_does_not_hold_the_walls_askew():
+    room, lens = Room([(-9, -10), (10, -10), (10, 8), (-9, 8)]), Lens.panorama(512)
+    numbers = room.shoot(lens.height)[1]
+    placement = place_planes(bare(numbers * (numbers != CEILING), lens), lens, rotation(0, 0.01, 0))
+    assert_placed(room, placement, 0.01)
+
+
 def test_a_wall_that_is_seen_to_be_two_degrees_off_square_stays_so():
     room = Room([(-2, -3), (4, -3), (4.2, 2.5), (-2, 2.5)])
     planes = place_planes(bare(room.shoot()[1]), LENS).planes
@@ -153,6 +151,7 @@ def test_a_wall_that_meets_nothing_keeps_its_guess_or_is_left_out():
     maps = bare(numbers)
     assert FIRST_WALL not in place_planes(maps, LENS).planes
     guessed = PlaneMaps(numbers, {**maps.planes, FIRST_WALL: Plane("wall", 2.2, (0, 1))})
+    # It is turned to be square with the fitted walls, which shifts its distance in the fifth decimal.
     assert place_planes(guessed, LENS).planes[FIRST_WALL].distance == pytest.approx(2.2, abs=1e-4)
 
 
@@ -180,13 +179,39 @@ def test_a_doorway_is_cut_and_the_room_behind_it_shows(tmp_path):
     assert meshes["floor_1"].area == pytest.approx(33 + 2 * (1.6 + 1.6 * 5 / 3) / 2, rel=0.02)
 
 
+@pytest.mark.parametrize(
+    ("rows", "columns", "guess"),
+    [
+        (slice(105, 140), slice(240, 280), Plane("wall", 7, (0, -1))),
+        (slice(95, 125), slice(240, 280), Plane("wall", 1.55, (0.2, -0.98))),
+        (slice(60, 175), slice(255, 260), Plane("wall", 1, (0, -1))),
+    ],
+    ids=["a view through a window", "a second label on one wall", "a splinter"],
+)
+def test_a_predictors_stray_wall_is_not_built(rows, columns, guess):
+    numbers = Room(PLANS["box"]).shoot()[1]
+    planes = bare(numbers).planes
+    numbers[rows, columns] = 20
+    placement = place_planes(PlaneMaps(numbers, {**planes, 20: guess}), LENS)
+    assert 20 in placement.planes
+    assert sorted(panel.number for panel in build_room(numbers, LENS, placement)) == [1, 2, 3, 4, 5, 6]
+
+
+def test_ground_that_is_seen_through_a_doorway_ends_soon_after_it(tmp_path):
+    def outdoors(pixels, numbers):
+        numbers[130:][numbers[130:] == 7], numbers[:130][numbers[:130] == 7] = FLOOR, 0
+
+    floor = model_of(Room(PLANS["box"], doorway=(1.2, 2.8)), tmp_path / "room.glb", outdoors)["floor_1"]
+    assert floor.vertices[:, 1].min() == pytest.approx(-3.9, abs=0.1)
+
+
 def test_the_model_passes_the_khronos_validator_and_opens_in_blender(tmp_path):
     files = [tmp_path / "box.glb", tmp_path / "ell.glb"]
     for file in files:
         model_of(Room(PLANS[file.stem], doorway=(1.2, 2.8)), file)
     assert khronos_issues(*files) == []
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        objects = pool.submit(open_in_blender, files[0]).result()
+    with started_blender(tmp_path) as blender:
+        objects = blender("gltf.imported", files[0])
     low, high, texture_width = objects["wall_4"]
     assert [*low, *high] == pytest.approx([4, -3, 0, 4, 2.5, 3], abs=0.06)
     assert texture_width > 50
