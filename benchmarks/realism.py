@@ -18,7 +18,7 @@ from panosite.stats.dashboard.options import Options
 
 NO_EFFECTS = ["effects.enabled=false"]
 ABSENT = {
-    "surfaces": "wear contrast",
+    "surfaces": "wear grime contrast",
     "clutter": "density look_alikes wall_dressing overhead litter figures beam_share suspended_share",
     "cameras": "operator_share tripod_share",
 }

@@ -32,6 +32,7 @@ def recipe_of(job: Job, index: int) -> str:
     settings = settings_to_dict(job.settings)
     for group in (*_AFTER_THE_RENDER, *["walk"] * (job.view != "walk")):
         del settings[group]
+    del settings["surfaces"]["grime"]  # It too comes after the render.
     return json.dumps([job.seed, index, job.scenario, job.view, settings])
 
 

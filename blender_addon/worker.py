@@ -19,12 +19,11 @@ from ..core.sphere import Lens, Pose
 from ..procgen.blender.engine import CyclesEngine
 from ..procgen.blender.imaging import write_picture
 from ..procgen.blender.video import encode_video
-from ..procgen.develop import develop
 from ..procgen.identity import identity_of
 from ..procgen.job import Job
 from ..procgen.labels import label
 from ..procgen.passes import Passes
-from ..procgen.produce import produce_scene, with_video, write_shot
+from ..procgen.produce import photograph, produce_scene, with_video, write_shot
 from ..procgen.sampler import check_job
 from ..procgen.settings.files import settings_from_dict
 from ..procgen.store import Store, open_store
@@ -77,8 +76,7 @@ class _Work:
         stage = self._stage()
         view = next((view for view in stage.views if view.camera == self.order["camera"]), stage.views[0])
         passes, settings, dice = stage.render(view), self.job.settings, stage.dice
-        frame = dice(f"frame {view.name}")
-        pixels = develop(passes.colour, view.lens, settings.effects, dice("camera character"), frame).pixels
+        pixels = photograph(view.name, passes, view.lens, settings, dice).pixels
         instances = list(label(passes, stage.targets, view.shot.pose, view.lens, settings.labels))
         write_picture(self.scratch / PICTURE, draw_masks(pixels, instances))
         names = [instance.class_name for instance in instances]

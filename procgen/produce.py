@@ -9,7 +9,8 @@ from ..core.dataset import Picture
 from ..core.sphere import Lens, Pose
 from .blender.imaging import write_picture
 from .chance import Dice
-from .develop import develop
+from .develop import Developed, develop
+from .grime import begrime
 from .job import Job
 from .labels import Target, label, targets_of
 from .maps import depth_map, normal_map, plane_map
@@ -47,6 +48,11 @@ def with_video(
     return [p if p.time is None else replace(p, extra={**p.extra, "video": name}) for p in pictures]
 
 
+def photograph(name: str, passes: Passes, lens: Lens, settings: Settings, dice: Dice) -> Developed:
+    colour = begrime(passes.colour, passes.distance, lens, settings.surfaces.grime.sample(dice("grime")))
+    return develop(colour, lens, settings.effects, dice("camera character"), dice(f"frame {name}"))
+
+
 def write_shot(
     folder: Path,
     name: str,
@@ -59,9 +65,7 @@ def write_shot(
     plan: Plan | None = None,
 ) -> Picture:
     """Writes one render's image and the maps that the settings ask for. Planes need the `plan`."""
-    developed = develop(
-        passes.colour, lens, settings.effects, dice("camera character"), dice(f"frame {name}")
-    )
+    developed = photograph(name, passes, lens, settings, dice)
     write_picture(folder / "images" / f"{name}.jpg", developed.pixels, developed.jpeg_quality)
     maps, extra = {}, dict[str, Any]()
     if settings.labels.depth:

@@ -6,6 +6,7 @@ All arrays here are float32 with channels first.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -27,13 +28,13 @@ class Geometry:
 def spread_light(light: np.ndarray, coarse: Geometry, fine: Geometry, wraps: bool) -> np.ndarray:
     """Enlarges (3, h, w) light to the fine geometry's size. `wraps` joins the left and right edges."""
     height, width = fine.distance.shape
-    small = _padded(np.concatenate([light, coarse.stacked()]), wraps)
+    small = padded(np.concatenate([light, coarse.stacked()]), wraps)
     # Where each fine pixel's centre lies among the padded coarse pixels.
     y, x = (
         ((np.arange(size) + 0.5) * few / size + 0.5).astype(np.float32)
         for size, few in zip((height, width), coarse.distance.shape, strict=True)
     )
-    large = _interpolated(_interpolated(small, x, axis=2), y, axis=1)
+    large = interpolated(interpolated(small, x, axis=-1), y, axis=-2)
     result, mismatch, own = large[:3], large[3:], fine.stacked()
     mismatch -= own
     mismatch[3] *= fine.distance
@@ -47,30 +48,32 @@ def spread_light(light: np.ndarray, coarse: Geometry, fine: Geometry, wraps: boo
     return result
 
 
-def soften(colour: np.ndarray, wraps: bool) -> np.ndarray:
-    """Stands in for the pixel filter on a (3, H, W) picture that has one sample at each pixel's centre."""
-    padded, keep = _padded(colour, wraps), np.float32(1 / PIXEL_FILTER - 2)
-    rows = padded[:, 1:-1] * keep
-    rows += padded[:, :-2]
-    rows += padded[:, 2:]
-    both = rows[:, :, 1:-1] * keep
-    both += rows[:, :, :-2]
-    both += rows[:, :, 2:]
+def soften(image: np.ndarray, wraps: bool) -> np.ndarray:
+    """Stands in for the pixel filter on a (..., H, W) picture that has one sample at each pixel's centre."""
+    around, keep = padded(image, wraps), np.float32(1 / PIXEL_FILTER - 2)
+    rows = around[..., 1:-1, :] * keep
+    rows += around[..., :-2, :]
+    rows += around[..., 2:, :]
+    both = rows[..., 1:-1] * keep
+    both += rows[..., :-2]
+    both += rows[..., 2:]
     both *= np.float32(PIXEL_FILTER**2)
     return both
 
 
-def _padded(image: np.ndarray, wraps: bool) -> np.ndarray:
-    padded = np.pad(image, ((0, 0), (1, 1), (1, 1)), mode="edge")
+def padded(image: np.ndarray, wraps: bool, mode: Any = "edge", **options: Any) -> np.ndarray:
+    """A (..., H, W) picture with one more pixel all round, made as `np.pad` does unless the picture wraps."""
+    around = np.pad(image, [(0, 0)] * (image.ndim - 2) + [(1, 1)] * 2, mode, **options)
     if wraps:
-        padded[:, :, [0, -1]] = padded[:, :, [-2, 1]]
-    return padded
+        around[..., [0, -1]] = around[..., [-2, 1]]
+    return around
 
 
-def _interpolated(image: np.ndarray, places: np.ndarray, axis: int) -> np.ndarray:
+def interpolated(image: np.ndarray, places: np.ndarray, axis: int) -> np.ndarray:
+    """A picture sampled between its rows (`axis` -2) or its columns (-1)."""
     before = places.astype(np.intp)
     result = np.diff(image, axis=axis).take(before, axis)
-    result *= (places - np.floor(places)).reshape(-1, *[1] * (2 - axis))
+    result *= (places - np.floor(places)).reshape(-1, *[1] * (-1 - axis))
     result += image.take(before, axis)
     return result
 

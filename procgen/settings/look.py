@@ -10,6 +10,7 @@ class Surfaces:
     """Materials and their wear."""
 
     wear: Span = span(0.1, 1, (0, 1), "", "Amount of stains, dust, patches and spray marks")
+    grime: Span = span(0.35, 0.85, (0, 2), "", "Dirt and shade in corners, and where things meet")
     contrast: Span = span(0.1, 1, (0, 1), "", "How strongly joints, grain and mottling show; adds edges")
     colourfulness: Span = span(0.7, 1.5, (0, 2.5), "", "Saturation of paint, concrete and stored materials")
     brightness: Span = span(0.85, 1.1, (0.3, 1.4), "", "How light the materials are")
@@ -26,12 +27,12 @@ class Effects:
     """What a 360° camera does to the picture. Labels are not affected."""
 
     enabled: bool = switch(True, "Apply the camera's faults; off leaves only exposure and the tone curve")
-    exposure: Span = span(-0.5, 0.5, (-3, 3), "EV", "Offset from the automatic exposure")
-    contrast: Span = span(0.1, 0.9, (0, 1), "", "Steepness of the tone curve")
-    shadow_lift: Span = span(0, 0.3, (0, 0.8), "", "How far dim parts of the picture are brightened")
+    exposure: Span = span(-0.6, 0.4, (-3, 3), "EV", "Offset from the automatic exposure")
+    contrast: Span = span(0.3, 1, (0, 1), "", "Steepness of the tone curve")
+    shadow_lift: Span = span(0, 0.45, (0, 0.8), "", "How far dim parts of the picture are brightened")
     white_balance: Span = span(0, 0.5, (0, 1), "", "Share of the scene's colour cast that is removed")
     warmth: Span = span(-0.15, 0.2, (-1, 1), "", "The camera's own cast, from blue (below 0) to amber")
-    glare: Span = span(0.01, 0.1, (0, 0.5), "", "Veil of light around windows and lamps")
+    glare: Span = span(0.03, 0.2, (0, 0.5), "", "Veil of light around windows and lamps")
     noise: Span = span(0, 2.5, (0, 20), "levels", "Sensor noise in the mid-tones, out of 255")
     sharpening: Span = span(0, 0.6, (0, 2), "", "Strength of the camera's sharpening")
     motion_blur: Span = span(0.15, 0.5, (0, 1.5), "°", "Length of the smear in a blurred picture")
