@@ -2,7 +2,7 @@
 
 import bpy
 
-from . import label_view, panels, setting_properties, site, state, tasks
+from . import label_view, migration, panels, setting_properties, site, state, tasks
 from .operators import labelling, presets, rendering, shaping
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
@@ -22,12 +22,15 @@ def register() -> None:
     _register_classes()
     bpy.types.Scene.panosite = bpy.props.PointerProperty(type=state.SiteState)
     label_view.start()
+    bpy.app.handlers.load_post.append(migration.migrate)
+    bpy.app.timers.register(migration.migrate)  # For a file that is already open
 
 
 def unregister() -> None:
     tasks.abandon()
     label_view.stop()
-    for timer in (site.draw_ahead, rendering.watch):
+    bpy.app.handlers.load_post.remove(migration.migrate)
+    for timer in (migration.migrate, site.draw_ahead, rendering.watch):
         if bpy.app.timers.is_registered(timer):
             bpy.app.timers.unregister(timer)
     del bpy.types.Scene.panosite

@@ -17,6 +17,8 @@ from .site import rebuild, recipe_of, show_ceiling
 from .site_record import SiteRecord
 from .viewport import redraw
 
+FORMAT_VERSION = 2
+
 _SCENARIOS = [
     ("mixed", "Mixed", "Draw each scene's scenario by the weights under Settings > Scenarios"),
     *(
@@ -112,6 +114,7 @@ class SiteState(bpy.types.PropertyGroup):
         "camera": StringProperty(description="The camera that was last looked through"),
         "batch_folder": StringProperty(),
         "preset": StringProperty(),
+        "format_version": IntProperty(default=1, description="Of the release that built the site"),
         "stale": BoolProperty(),
         "problem": StringProperty(),
     }
@@ -128,7 +131,7 @@ class SiteState(bpy.types.PropertyGroup):
     def build(self, keep_edits: bool = False) -> None:
         rebuild(self.id_data, self.job(), self.index, keep_edits)
         show_ceiling(self.id_data, not self.hide_ceiling)
-        self.stale, self.problem = False, ""
+        self.stale, self.problem, self.format_version = False, "", FORMAT_VERSION
 
     def refresh(self, context: Any) -> None:
         """Rebuilds at once, not from a timer, so that one undo step holds both the setting and its site."""

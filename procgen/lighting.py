@@ -77,7 +77,7 @@ def _window_lamps(site: Site, room: Room, sky: float, tint: Rgb) -> list[Lamp]:
 
 def _room_lamps(site: Site, room: Room, strength: float, colour: Rgb, lit: bool, daylit: bool) -> list[Lamp]:
     rng = site.dice(f"lamps {room.number}")
-    off = rng.random() < (0.45 if daylit else 0 if lit else 0.25)
+    off = rng.random() < (0.75 if daylit else 0 if lit else 0.25)
     if room.kind == "shaft" or off or not strength:
         return []
     length, width = room.clear.size

@@ -14,7 +14,7 @@ from .building.loose import add_dismounted_doors
 from .building.own_parts import add_own_parts
 from .building.site import NoRoom, Site
 from .building.walls import enclose
-from .chance import Dice, pick
+from .chance import Dice, weighted
 from .clutter.furnish import furnish
 from .clutter.outside import surroundings
 from .clutter.rig import operator, tripod
@@ -30,6 +30,8 @@ ATTEMPTS = 200
 GLIMPSED = 0.35  # detail of the rooms that hold no still camera
 CROWDED = 1.3  # detail of a room that is there for its look-alikes
 _DECK = 8
+# The last two stages take in the most kinds of room.
+_STAGE_MIX = dict(zip(STAGES, (2, 2, 2, 3, 3), strict=True))
 
 
 def scene_name(job: Job, index: int) -> str:
@@ -49,7 +51,7 @@ def check_job(job: Job) -> None:
 
 def plan_scene(job: Job, index: int) -> Plan:
     settings, dice, scenario = job.settings, Dice(job.seed, index), scenario_of(job, index)
-    stage = pick(dice("stage"), STAGES) if settings.layout.stage == "any" else settings.layout.stage
+    stage = weighted(dice("stage"), _STAGE_MIX) if settings.layout.stage == "any" else settings.layout.stage
     site, viewpoints = plan_site(job, dice, scenario, stage)
     lit = {viewpoint.room for viewpoint in viewpoints}
     elements = [*site.elements, *enclose(site)]

@@ -9,7 +9,7 @@ import numpy as np
 from ..plan import Plan
 from .materials import TINT, UV, WEAR_UV, shader_for, texture_aspect
 
-OUTSIDE_LIGHT = 0.55  # share of the horizon's radiance that things outside give back
+OUTSIDE_LIGHT = 0.8  # share of the horizon's radiance that things outside give back
 _FILL_FROM = np.array(
     [0.25, 0.13, 0.2]
 )  # Faces turned this way get more fill, so that edges show in any light.

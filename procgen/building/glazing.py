@@ -31,7 +31,7 @@ def add_windows(site: Site) -> None:
             continue
         if boundary.behind is None:
             keen = room is site.focus and site.scenario == "facade"
-            if rng.random() < (0.9 if keen else 0.65):
+            if rng.random() < (0.9 if keen else 0.75):
                 # Most walls repeat the design of the whole building.
                 design = site.dice("facade") if rng.random() < 0.7 else rng
                 _add_row(site, boundary, _sample_row(site, boundary, design), rng)

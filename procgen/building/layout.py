@@ -41,7 +41,7 @@ def lay_out(settings: Settings, dice: Dice, scenario: str, stage: str, with_stai
     hall = rng.random() < layout.hall_share and not with_stairs
     hall &= scenario in ("column_grid", "facade", "empty_structure")
     if scenario == "empty_structure":
-        shell = Rect(0, 0, *(max(4.5, side * rng.uniform(0.2, 0.8)) for side in shell.size))
+        shell = Rect(0, 0, *(max(4.5, side * rng.uniform(0.2, 1.1)) for side in shell.size))
         cells: list[Cell] = [("main", shell)]
     else:
         cells = _divide(shell, settings, scenario, partition, outer, rng)

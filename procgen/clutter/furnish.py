@@ -28,6 +28,7 @@ CLEAR_OF_OPENINGS = 0.5
 LEAST_VOID = 0.13  # metres that the shallowest service needs under the slab
 
 # How much of each thing there is at each stage, in the order of STAGES.
+_IDLE = (0.4, 0.4, 0.4, 1, 1)
 _LITTER = (1, 0.8, 0.9, 0.3, 2.2)
 _SERVICES = (0.2, 1.6, 1.4, 0.6, 0.7)
 _WORKERS = (1, 1, 1, 0.7, 0.25)
@@ -44,21 +45,26 @@ def furnish(room: Room, settings: Settings, stage: str, dice: Dice, detail: floa
     clutter, when, site = settings.clutter, STAGES.index(stage), dice("clutter amounts")
     spans = clutter.look_alikes, clutter.density, clutter.wall_dressing, clutter.figures, clutter.litter
     alike, density, dressing, figures, litter = (span.sample(site) * detail for span in spans)
+    left, swept, services_left = _left_standing(clutter, when, dice("idle"))
     rng = dice(f"litter {room.number}")
-    left = 0.15 if rng.random() < clutter.bare_share and stage == "finishing" else 1
     area, perimeter = room.clear.area, 2 * sum(room.clear.size)
 
     floor = Kit()
-    strew(floor, rng, room, stage, litter * left * detail * _LITTER[when])
-    elements = [*_as_element("litter", "clutter", floor), *_overhead(room, clutter, when, dice, detail)]
+    strew(floor, rng, room, stage, litter * swept * detail * _LITTER[when])
+    overhead = _overhead(room, clutter, when, dice, detail, services_left)
+    elements = [*_as_element("litter", "clutter", floor), *overhead]
     own = find_files(clutter.props, MODEL_SUFFIXES, "clutter.props")
     own_share = clutter.prop_share if own else 0
     things = density * left * 0.65 * area**0.68
     if own:
         elements += _own_props(room, dice(f"own props {room.number}"), own, things * own_share)
     for purpose, assets, expected in (
-        ("look-alikes", catalogue.LOOK_ALIKES, alike * math.sqrt(left) * 0.27 * perimeter),
-        ("people", catalogue.PEOPLE, figures * left * _WORKERS[when] * math.sqrt(area) / 10),
+        (
+            "look-alikes",
+            catalogue.LOOK_ALIKES,
+            alike * (math.sqrt(left) if detail > 1 else left) * 0.27 * perimeter,
+        ),
+        ("people", catalogue.PEOPLE, figures * (left == 1) * _WORKERS[when] * math.sqrt(area) / 10),
         ("floor things", catalogue.ON_FLOORS, things * (1 - own_share)),
         ("wall things", catalogue.ON_WALLS, dressing * math.sqrt(left) * 0.28 * perimeter),
     ):
@@ -88,6 +94,15 @@ def place(asset: Asset, room: Room, rng: Rng) -> Element | None:
     return Element(asset.name, "clutter", pieces, spot @ placement(-(left + right) / 2, origin))
 
 
+def _left_standing(clutter: Clutter, when: int, rng: Rng) -> tuple[float, float, float]:
+    """The shares of its things, its litter and its services that a floor has kept."""
+    idle, things, services_left = rng.random(3).tolist()
+    if idle >= clutter.bare_share * _IDLE[when]:
+        return 1, 1, 1
+    left = 0.03 + 0.2 * things
+    return left, 1 if STAGES[when] == "stripped" else left, services_left**2
+
+
 def _scatter(room: Room, rng: Rng, assets: Sequence[Asset], when: int, expected: float) -> Iterator[Element]:
     if count := int(expected + rng.random()):
         narrowest = min(room.clear.size)
@@ -104,7 +119,9 @@ def _own_props(room: Room, rng: Rng, files: Sequence[str], expected: float) -> I
             yield Element(Path(file).stem, "clutter", (), spot, source=file)
 
 
-def _overhead(room: Room, clutter: Clutter, when: int, dice: Dice, detail: float) -> list[Element]:
+def _overhead(
+    room: Room, clutter: Clutter, when: int, dice: Dice, detail: float, left: float
+) -> list[Element]:
     kit, site, rng = Kit(), dice("ceiling"), dice(f"ceiling {room.number}")
     void = Void.of(room, kit)
     if void.gap < LEAST_VOID:
@@ -121,7 +138,7 @@ def _overhead(room: Room, clutter: Clutter, when: int, dice: Dice, detail: float
         soffit.suspended_ceiling(void, rng, grid, tiled, detail)
         plenum = replace(void, low=grid + 0.035)
     if tiled < 1 and plenum.gap >= LEAST_VOID:
-        services.install(plenum, rng, amount * _SERVICES[when] * math.sqrt(detail), detail)
+        services.install(plenum, rng, amount * left * _SERVICES[when] * math.sqrt(detail), detail)
     if amount and tiled < 0.4 and fitted < _LIGHTS_FITTED[when]:
         services.lights(void, dice("light fittings"), min(amount, 1), working < 0.7)
     return _as_element("ceiling services", "overhead", kit)

@@ -14,7 +14,7 @@ class Lighting:
     sun_elevation: Span = span(12, 55, (2, 88), "°", "Height of the sun above the horizon")
     lamps: Span = span(0.1, 0.9, (0, 10), "", "Strength of ceiling lights and work lamps")
     lamp_temperature: Span = span(3000, 6500, (2000, 9000), "K", "Colour of the lamps")
-    fill: Span = span(0.02, 0.07, (0.01, 1), "", "Even light on every surface; less gives dimmer corners")
+    fill: Span = span(0.015, 0.045, (0.01, 1), "", "Even light on every surface; less gives dimmer corners")
     hdris: tuple[str, ...] = paths("Your own sky panoramas (.hdr or .exr), or folders of them")
 
 

@@ -19,7 +19,9 @@ class Clutter:
     figures: Span = span(0, 1.5, (0, 4), "", "Amount of workers; 1 is about one in a room of 100 m²")
     beam_share: float = share(0.6, "Share of floors with beams, ribs, joists or trusses under the slab")
     suspended_share: float = share(0.45, "Share of floors being fitted out that have a suspended ceiling")
-    bare_share: float = share(0.3, "Share of finished rooms that have been cleared and swept")
+    bare_share: float = share(
+        0.65, "Share of finished and stripped floors that stand cleared and idle; 0.4 of it at other stages"
+    )
     props: tuple[str, ...] = paths("Your own .blend or glTF objects, or folders of them")
     prop_share: float = share(
         0.3, "Share of the things on the floor that are your own objects, if you name any"

@@ -25,10 +25,10 @@ class Layout:
     """The floor plan."""
 
     stage: str = choice("any", ("any", *STAGES), "How far the build has come")
-    length: Span = span(14, 30, (6, 80), "m", "Length of the floor, along its corridor")
-    width: Span = span(10, 20, (6, 60), "m", "Width of the floor")
+    length: Span = span(12, 36, (6, 80), "m", "Length of the floor, along its corridor")
+    width: Span = span(9, 23, (6, 60), "m", "Width of the floor")
     ceiling_height: Span = span(2.6, 4.2, (2.4, 10), "m", "Height from floor to slab")
-    hall_share: float = share(0.25, "Share of open floors and facades that are halls, up to twice as high")
+    hall_share: float = share(0.4, "Share of open floors and facades that are halls, up to twice as high")
     room_length: Span = span(3, 7, (2.5, 40), "m", "Length of an ordinary room, along the corridor")
     corridor_width: Span = span(1.6, 3.0, (1.3, 6), "m", "Clear width of the corridor")
     partition_thickness: Span = span(0.1, 0.3, (0.07, 0.6), "m", "Thickness of the walls between rooms")
@@ -73,7 +73,7 @@ class Windows:
     width: Span = span(0.6, 3.2, (0.3, 6), "m", "Width of a window")
     height: Span = span(0.9, 2.3, (0.3, 6), "m", "Height of an ordinary window; in halls they are taller")
     sill_height: Span = span(0.5, 1.2, (0.05, 2), "m", "Height of an ordinary sill")
-    pier_width: Span = span(0.4, 2.5, (0.25, 10), "m", "Wall left between windows in a row")
+    pier_width: Span = span(0.3, 2.0, (0.25, 10), "m", "Wall left between windows in a row")
     pane_width: Span = span(0.35, 1.3, (0.2, 4), "m", "Distance between mullions")
     glazed_share: float = share(0.75, "Share of rows of windows that have frames and glass")
     odd_share: float = share(0.3, "Share of rows of slits, high strips and full-height windows")

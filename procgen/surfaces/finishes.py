@@ -75,12 +75,12 @@ EMULSION = Finish("paint", (CREAM, CREAM, CREAM, PASTEL, PASTEL, PASTEL, GREY, S
 OIL_PAINT = Finish("paint", (PASTEL, STRONG, DEEP, DRAB, GREY, OXIDE, CREAM), _SATIN)
 WALL_TILES = Finish("wall_tiles", (WHITE, CREAM, CREAM, PASTEL), _SATIN)
 SHEETING = Finish("corrugated", (ZINC, ZINC, ZINC, CREAM, SANDY, DEEP), _SATIN)
-SCREED = Finish("screed", (CEMENT, TRODDEN, TRODDEN, SANDY), (0, 0.09))
+SCREED = Finish("screed", (CEMENT, TRODDEN, TRODDEN, SANDY), (0, 0.18))
 RESIN = Finish("screed", (GREY, GREY, GREY, DRAB, DRAB, OXIDE, EARTH), (0.04, 0.2))
-FLOOR_TILES = Finish("floor_tiles", (CREAM, CEMENT, GREY, SANDY, EARTH, OXIDE), (0.02, 0.14))
+FLOOR_TILES = Finish("floor_tiles", (CREAM, CEMENT, GREY, SANDY, EARTH, OXIDE), (0.04, 0.2))
 TERRAZZO = Finish("terrazzo", _CEMENTS, _SATIN)
 DIRT = Finish("dirt", (EARTH, SANDY, CEMENT))
-PARQUET = Finish("parquet", (PINE, OAK, OAK, WALNUT, EARTH), (0.02, 0.12))
+PARQUET = Finish("parquet", (PINE, OAK, OAK, WALNUT, EARTH), (0.04, 0.18))
 CEILING_TILES = Finish("ceiling_tiles", (WHITE,))
 TIMBER = Finish("timber", (PINE, PINE, PINE, SANDY, OAK))
 PLYWOOD = Finish("plywood", (PINE, PINE, OAK))
@@ -265,7 +265,8 @@ LOOSE: Mapping[str, tuple[Finish, ...]] = {
 }
 
 _WALL_WEAR: Mapping[str, Weights] = {
-    "site_marks": (5, 8, 8, 6, 1),
+    "none": (2, 2, 3, 9, 1),
+    "site_marks": (4, 6, 6, 3, 0.5),
     "streaks": (4, 2, 0.4, 0.3, 3),
     "damp": (1, 0.6, 0.4, 0.4, 1),
     "peeling": (0, 0.2, 0.1, 0.3, 3.5),
@@ -273,7 +274,8 @@ _WALL_WEAR: Mapping[str, Weights] = {
     "soot": (0, 0, 0, 0, 1.2),
 }
 _FLOOR_WEAR: Mapping[str, Weights] = {
-    "dust": (4, 6, 8, 6, 2),
+    "none": (0.5, 0.5, 0.5, 5, 1),
+    "dust": (4, 6, 8, 4, 2),
     "debris": (2, 1.5, 1, 0.3, 6),
     "damp": (3, 1.5, 0.5, 0.6, 1.5),
     "traffic": (1.5, 1.5, 0.6, 1.5, 1.5),

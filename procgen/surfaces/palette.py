@@ -24,6 +24,9 @@ _ODD_SHARES = {"door_leaf": 0.4, "door_trim": 0.4, "floor": 0.2, "dado": 0.2, "f
 _USUAL_ODD_SHARE = 0.1
 _MAX_ALBEDO = 0.92
 _DUST_ALBEDO = 0.55
+_ON_BRICKWORK = ("paint", "plaster", "raw_concrete", "wall_tiles")  # what can fall off to show bricks
+_FILM = (0.34, 0.3, 0.24)
+_KEPT_CLEAN = ("helmet", "ceiling_tile", "ground", "foliage", "facade")
 
 
 def choose_materials(
@@ -63,7 +66,8 @@ class _Palette:
         role, keyed, key = surface.partition("#")
         rng = self._dice(f"surface {surface}")
         if role not in BUILDING:
-            return self._mix(pick(rng, LOOSE[role]), False, rng)
+            material = self._mix(pick(rng, LOOSE[role]), False, rng)
+            return material if material.glow or role in _KEPT_CLEAN else self._handled(material, rng)
         odd, matching = rng.random(2)
         leader, match_share = MATCHES.get(role, (role, 0))
         odd_share = (
@@ -112,11 +116,22 @@ class _Palette:
         )
         return red, green, blue
 
+    def _handled(self, material: Material, rng: np.random.Generator) -> Material:
+        """What is carried about a site is duller and darker than the day it was made."""
+        dust, kept = 0.25 * self._wear, rng.uniform(0.55, 0.95)
+        red, green, blue = (
+            kept * _between((own, film * max(material.tint) ** 0.5), dust)
+            for own, film in zip(material.tint, _FILM, strict=True)
+        )
+        return replace(material, tint=(red, green, blue))
+
     def _worn(self, material: Material, role: str, rng: np.random.Generator) -> Material:
         overlay = self._at_stage(WEAR[role], rng)
         sprayed, jitter, scale = rng.random(3).tolist()
         if self._stripped and role in (*_WALLS, "concrete") and sprayed < self._settings.graffiti_share:
             overlay = "graffiti"
+        if overlay == "spalling" and material.texture.pattern not in _ON_BRICKWORK:
+            overlay = "peeling"
         if overlay == "none" or self._wear == 0:
             return material
         return replace(

@@ -1,7 +1,12 @@
 """The panel's settings, and presets."""
 
+from dataclasses import replace
+from pathlib import Path
+
 import bpy
 from artist import build, census, geometry, labelled, module, ops, record, refused, state
+
+STORED = Path(__file__).parents[1] / "stored"
 
 
 def check_every_declaration_is_a_property_with_its_range_unit_and_help(folder):
@@ -63,6 +68,31 @@ def check_a_preset_keeps_every_digit_and_lasts_in_the_blend_file(folder):
         ops.save_preset(filepath=str(folder / "again.toml"))
     ops.reset_settings(group="doors")
     assert state().job().settings.doors.width == (0.75, 1.15) and state().settings.layout.stage == "shell"
+
+
+def check_a_site_of_the_first_release_keeps_its_settings(folder):
+    """That release stored no format version, and no slider that had not been moved."""
+    first = module("procgen.settings.files").load_settings(STORED / "0.1.0" / "settings.toml")
+    build()
+    state().live, state().settings.layout.length_low = False, 17
+    state().property_unset("format_version")
+    before = geometry()
+    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "site.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(folder / "site.blend"))
+    opened = state().job().settings
+    assert geometry() == before and opened.layout == replace(first.layout, stage="any", length=(17, 30))
+    for group in ("windows", "surfaces", "clutter", "lighting", "effects"):
+        assert getattr(opened, group) == getattr(first, group)
+
+
+def check_a_site_of_this_release_opens_with_its_own_defaults(folder):
+    build()
+    job, recipe = state().job(), record().recipe
+    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "site.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(folder / "site.blend"))
+    assert state().job() == job
+    state().settings.surfaces.grime_high = 2
+    assert record().recipe == recipe and not state().stale
 
 
 def check_mistakes_are_reported_and_cost_nothing(folder):

@@ -74,7 +74,7 @@ def test_the_stage_decides_the_finish():
         ("colourfulness", Span(0.3, 0.3), Span(2, 2), lambda m: 1 - min(m.tint) / max(m.tint)),
         ("brightness", Span(0.5, 0.5), Span(1, 1), lambda m: max(m.tint)),
         ("neutral_share", 1, 0, lambda m: 1 - min(m.tint) / max(m.tint)),
-        ("graffiti_share", 0, 1, lambda m: m.wear.pattern == "graffiti"),
+        ("graffiti_share", 0, 1, lambda m: m.wear is not None and m.wear.pattern == "graffiti"),
     ],
 )
 def test_settings_do_what_they_say(name, less, more, measure):
@@ -100,3 +100,8 @@ def test_a_folder_without_textures_is_named(tmp_path, name):
     (tmp_path / "empty").mkdir()
     with pytest.raises(UserError, match=name):
         choose(["wall"], textures=(str(tmp_path / name),))
+
+
+def test_bricks_show_only_behind_what_could_cover_them():
+    spalled = {m.texture.pattern for m in over_scenes("wall") if m.wear and m.wear.pattern == "spalling"}
+    assert "paint" in spalled and not spalled & {"corrugated", "grey_board", "osb", "cast_concrete", "block"}
