@@ -26,18 +26,10 @@ WEIGHTS = {
     "flood": (0.5, 0.4, 0.29),  # Which label reaches the pixel first without crossing an edge
     "piece": (0.69, 0.74, 0.92),  # The lead over the pixel's whole piece,
     "large piece": (0.18, 0.1, 0.1),  # and that times the piece's bulk
-    "palette": (
-        0.15,
-        0.1,
-        0.19,
-    ),  # How much oftener the rival has this colour at this height, as a logarithm,
+    "palette": (0.15, 0.1, 0.19),  # The logarithm of how much oftener it has this colour at this height,
     "large palette": (0.1, 0.03, 0.03),  # and that times the smaller label's bulk
     "speck": (0.01, 1.77, -0.65),  # How far the pixel stands out, as pipes and litter do
-    "size": (
-        -0.04,
-        -0.09,
-        -0.12,
-    ),  # The logarithm of how much larger the rival is, which protects small planes
+    "size": (-0.04, -0.09, -0.12),  # The logarithm of how much larger it is, which protects small planes
     "one": (0.8, -0.46, 0.25),
 }
 """A pixel changes to its rival label if this sum is positive. benchmarks/fit_vote.py fits the weights.
