@@ -42,6 +42,7 @@ MEASURES = {
     "starter-real": "starter.py --real {real}",
     "sam": "sam.py --seed 1 --dataset {panoramas}",
     "sam-table": "sam_table.py --dataset {panoramas}",
+    "sam-loop": "sam_table.py --dataset {looped} --keep {looped}/pieces --loops 0",
     "planes": "planes.py --dataset {panoramas}",
     "refine": "refine.py --dataset {panoramas}",
     "scaling": "scaling.py --seed 1",
@@ -66,7 +67,8 @@ def main() -> int:
     unrendered = [name for name in INPUTS if getattr(arguments, name) is None]
     results, failed = {}, []
     for name in arguments.names or MEASURES:
-        words = [word.format(**folders, real=arguments.real or "REAL") for word in MEASURES[name].split()]
+        places = folders | {"real": arguments.real or "REAL", "looped": HERE / "looped"}
+        words = [word.format(**places) for word in MEASURES[name].split()]
         file = arguments.out / f"{name}.json"
         if arguments.list:
             print(f"{name:16} python benchmarks/{' '.join(words)}")

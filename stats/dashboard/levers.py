@@ -66,7 +66,8 @@ LEVERS: dict[str, tuple[Lever, ...]] = {
     "contrast": (
         Lever("effects.contrast", 0.9, 0),
         Lever("effects.shadow_lift", 0, 0.7, inverse=True),
-        Lever("lighting.fill", 0.03, 0.4, inverse=True),
+        Lever("lighting.fill", 0.01, 0.4, inverse=True),
+        Lever("surfaces.grime", 1.1, 0.1),
     ),
     "highlights": (Lever("lighting.daylight", 5, 0.3), Lever("lighting.sun_share", 0.9, 0.1)),
     "lab_a": (Lever("effects.white_balance", 0.9, 0.9),),
