@@ -20,6 +20,7 @@ _SECONDS = 5.0  # on each side of a step, whose objects are compared
 _FEWEST_FRAMES = 3  # on each side, however slow the footage
 _BROKEN = 0.4  # A step is suspect if its two sides have less than this in common.
 _ASKEW = math.radians(10)  # So is one after which the walls seem to run this much differently.
+_ABOUT = math.radians(135)  # A turn past this is believed only if the objects bear it out.
 _CHANCE = 1.25  # The objects' worth by which a false turn may fit better than the true one
 
 
@@ -42,7 +43,8 @@ def mend_turns(walk: Walk) -> Walk:
     for frame, station in enumerate(walk.stations):
         nearby = common[max(frame - reach // 2, 0) : frame + reach // 2 + 1]
         askew = _is_askew(station, walk.stations[station.origin]) and common[frame] < 1.5 * _BROKEN
-        if station.measured and (askew or nearby.min() == common[frame] < _BROKEN):
+        spun = _is_spun(station, walk.stations[station.origin])
+        if station.measured and (askew or spun or nearby.min() == common[frame] < _BROKEN):
             walk = _mend(walk, frame, reach, askew)
     return walk
 
@@ -51,6 +53,11 @@ def _is_askew(station: Station, origin: Station) -> bool:
     """Whether the walls speak against a step, and the floor does not speak for it."""
     off_square = abs(math.remainder(station.heading - origin.heading, QUARTER))
     return station.square and origin.square and off_square > _ASKEW and not station.sure
+
+
+def _is_spun(station: Station, origin: Station) -> bool:
+    """Whether the camera seems to have turned right round in one step, as a corridor's two ends suggest."""
+    return station.orientation[:, 1] @ origin.orientation[:, 1] < math.cos(_ABOUT) and not station.sure
 
 
 def _around(walk: Walk, frame: int, reach: int) -> tuple[slice, slice]:
@@ -98,7 +105,8 @@ def _mend(walk: Walk, frame: int, reach: int, askew: bool) -> Walk:
     steps = np.vstack([np.zeros(3), *(share * ring for share in (0.35, 0.7, 1.0, 1.3))])
     worths = np.array([_worth(_fits(before, after, turn, steps)) for turn in turns])
     measured = _worth(_fits(before, after, 0, walk.cameras[[frame]] - walk.cameras[station.origin]))[0]
-    if worths.max() < measured + _CHANCE and not askew:
+    unspun = worths[np.cos(turns) < 0].max() if _is_spun(station, origin) else -math.inf
+    if worths.max() < measured + _CHANCE and unspun + _CHANCE < measured and not askew:
         return walk
     best, step = np.unravel_index(worths.argmax(), worths.shape)
     rivals = worths[np.cos(turns - turns[best]) < math.cos(2 * _ASKEW)]

@@ -156,6 +156,14 @@ def test_a_wrong_turn_that_no_objects_can_mend_breaks_the_path_and_says_so(shots
     assert "2 legs" in notes
 
 
+def test_an_about_turn_that_the_objects_do_not_bear_out_is_not_believed(shots, monkeypatch):
+    misjudge_a_turn(monkeypatch, 90, 5)  # On top of a true turn of 90°
+    frames = [edited(shot, (i for i in shot.picture.instances if i.track_id == 1)) for shot in shots]
+    pictures, notes = track(frames, camera_height=1.5)
+    assert [picture.extra["leg"] for picture in pictures] == [1] * 5 + [2] * 5
+    assert "2 legs" in notes
+
+
 def test_a_dark_frame_has_no_pose_and_does_not_break_the_path(shots):
     dark = edited(shots[2], [], np.zeros_like(shots[2].pixels))
     pictures, notes = track([*shots[:2], dark, *shots[3:5]], camera_height=1.5)
