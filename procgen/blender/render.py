@@ -26,14 +26,14 @@ FAR = 1e4  # metres, for the sky
 
 @dataclass(frozen=True)
 class Effort:
-    shrink: int  # how many times smaller the light is traced; 0 traces the whole picture in one render
+    shrink: float  # how many times smaller the light is traced; 0 traces the whole picture in one render
     light_samples: int
     whole_samples: int  # for a scene with the user's own materials, which cannot be split
 
 
 EFFORTS = {
     "draft": Effort(3, 1, 1),
-    "standard": Effort(2, 2, 3),
+    "standard": Effort(2.3, 3, 3),
     "high": Effort(0, 0, 16),
     "reference": Effort(0, 0, 128),
 }
