@@ -8,6 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn.utils import clip_grad_norm_
 
+from ..inference.detectors.precision import NoImitatedBfloat16
+
 _WEIGHT_DECAY = 0.02
 _NARROWEST_HIDDEN = 64
 
@@ -47,7 +49,8 @@ class Optimiser:
         sound = len(self._parts) == 1 or bool(norm.isfinite())
         for part in self._parts:
             if sound:
-                scaler.step(part)
+                with NoImitatedBfloat16():  # Muon asks for it on any device.
+                    scaler.step(part)
             part.zero_grad()
         scaler.update()
 

@@ -29,6 +29,17 @@ def mixed_precision(device: torch.device, kind: torch.dtype | None) -> Iterator[
         yield
 
 
+class NoImitatedBfloat16(TorchFunctionMode):
+    """Under this, a tensor that is asked for in bfloat16 comes in float32 on a CPU that lacks the type."""
+
+    def __torch_function__(
+        self, func: Callable, types: Any, args: Sequence = (), kwargs: dict[str, Any] | None = None
+    ) -> Any:
+        if func is Tensor.bfloat16 and args[0].is_cpu and not has_bfloat16():
+            return args[0].to(torch.float32, copy=True)
+        return func(*args, **kwargs or {})
+
+
 class _AttentionByImage(TorchFunctionMode):
     """One image's table of weights fits in the cache, and a batch's does not."""
 
