@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import bpy
 import numpy as np
+from mathutils.geometry import convex_hull_2d
 
 from ..core.classes import CLASSES, class_key
 from ..procgen.blender.build import APERTURE, CLASS
@@ -166,7 +167,9 @@ def _box(points: np.ndarray, frame: np.ndarray) -> Box:
 
 def _along_the_wall(points: np.ndarray, frame: np.ndarray) -> np.ndarray:
     """The upright frame in which the points are thinnest along y. The object's own axes win a near tie."""
-    turns = heading_of(frame) + np.radians([0, 90, *np.arange(0, 180, 0.5)])
-    sample = points[:: 1 + len(points) // 5000, :2]
-    depths = np.ptp(sample @ np.stack([-np.sin(turns), np.cos(turns)]), axis=0)
-    return placement(*frame[:3, 3], turn=turns[np.argmax(depths <= depths.min() + 0.01)])
+    outline = points[convex_hull_2d(points[:, :2].tolist()), :2]
+    sides = np.diff(outline, axis=0, append=outline[:1])  # The thinnest way lies along one of these.
+    turns = np.append(heading_of(frame) + np.radians([0, 90]), np.arctan2(sides[:, 1], sides[:, 0]) % np.pi)
+    depths = np.ptp(outline @ np.stack([-np.sin(turns), np.cos(turns)]), axis=0)
+    depths[:2] -= 0.01
+    return placement(*frame[:3, 3], turn=turns[depths.argmin()])

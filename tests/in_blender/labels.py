@@ -120,7 +120,7 @@ def check_an_own_part_is_saved_and_placed_among_the_generated(folder):
     for door in labelled("door"):
         corners = np.array([vertex.co for vertex in door.data.vertices])
         hole = np.reshape(door["panosite_aperture"], (2, 3))
-        assert len(corners) == 8 and np.abs(corners[:, None] - hole).min(axis=1).max() < 0.03
+        assert len(corners) == 8 and np.abs(corners[:, None] - hole).min(axis=1).max() < 0.001, corners
     ops.remove_path(setting="own_parts.files", place=0)
     assert not orphans() and [name for name in bpy.data.materials.keys() if "oak" in name] == ["oak"]  # noqa: SIM118
     assert not bpy.data.libraries
