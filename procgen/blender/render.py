@@ -19,7 +19,6 @@ from .imaging import read_layers
 from .materials import set_stage, splits
 
 BOUNCES = 2
-SMALLEST_LIGHT = 48  # pixels of height
 UNDENOISED = 16  # times the samples, in a Blender that was built without the denoiser, as Debian's is
 FAR = 1e4  # metres, for the sky
 
@@ -29,11 +28,12 @@ class Effort:
     shrink: float  # how many times smaller the light is traced; 0 traces the whole picture in one render
     light_samples: int
     whole_samples: int  # for a scene with the user's own materials, which cannot be split
+    smallest_light: int = 0  # pixels of height; in fewer, thin props and the edges of sun patches are lost
 
 
 EFFORTS = {
-    "draft": Effort(3, 1, 1),
-    "standard": Effort(2.3, 3, 3),
+    "draft": Effort(3, 1, 1, 48),
+    "standard": Effort(2.3, 3, 3, 128),
     "high": Effort(0, 0, 16),
     "reference": Effort(0, 0, 128),
 }
@@ -66,7 +66,7 @@ def render(scene: bpy.types.Scene, lens: Lens, quality: str) -> Passes:
         layers = _trace(scene, lens, effort.whole_samples, BOUNCES, filtered=True, denoised=True)
         return _passes(layers["Combined"][..., :3], layers, _geometry(layers, lens, 1))
     lamps = [made for made in scene.objects if made.type == "LIGHT" and not made.hide_render]
-    height = min(lens.height, max(SMALLEST_LIGHT, round(lens.height / effort.shrink)))
+    height = min(lens.height, max(effort.smallest_light, round(lens.height / effort.shrink)))
     small = Lens(lens.projection, round(height * lens.width / lens.height), height, lens.fov)
     try:
         set_stage("light")

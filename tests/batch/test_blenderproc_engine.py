@@ -19,7 +19,7 @@ from panosite.procgen.settings.schema import Settings
 pytestmark = pytest.mark.skipif(not find_spec("blenderproc"), reason="BlenderProc needs Python 3.11")
 
 CHANGES = ["effects.enabled=false", "labels.depth=true", "labels.normals=true", "cameras.count=2"]
-JOB = Job(override(Settings(), CHANGES), seed=2, scenario="door_corridor", size=128, quality="draft")
+JOB = Job(override(Settings(), CHANGES), seed=2, scenario="door_corridor", size=128)
 
 
 @pytest.mark.parametrize(("job", "scenes"), [(JOB, 2), (replace(JOB, view="panorama", size=96), 1)])
