@@ -16,7 +16,10 @@ from panosite.training.planes import losses, train_predictor
 @pytest.fixture(scope="module")
 def batch(rendered_panoramas):
     dataset = read_dataset(rendered_panoramas)
-    return PlaneBatches([(dataset, picture) for picture in dataset.pictures], torch.device("cpu"), 0).draw(6)
+    batches = PlaneBatches([(dataset, picture) for picture in dataset.pictures], torch.device("cpu"), 0)
+    bend = batches._bend
+    batches._bend = lambda place: (np.eye(3), *bend(place)[1:])  # A level camera, so that rays are known
+    return batches.draw(6)
 
 
 def test_bent_rooms_have_odd_corners_and_walls_that_still_stand_on_the_floor(batch):
@@ -26,7 +29,7 @@ def test_bent_rooms_have_odd_corners_and_walls_that_still_stand_on_the_floor(bat
     ):
         foot = np.nonzero((kind[:-1] == KINDS.index("wall")) & (kind[1:] == KINDS.index("floor")))
         nearness = -(normal[foot] * rays[foot][:, :2]).sum(1) / np.exp(distance[foot])
-        assert np.median(np.abs(rays[foot][:, 2] + nearness)) < 0.05
+        assert np.median(np.abs(rays[foot][:, 2] + nearness)) < 0.02
         normals = np.unique(normal[foot], axis=0)
         skews.append(np.abs(np.sin(2 * np.arccos((normals @ normals.T).clip(-1, 1)))).max())
     assert max(skews) > 0.4
