@@ -114,6 +114,8 @@ class _Reader:
         sequence = record and (record.sequence or record.extra.get("capture"))
         time = record and record.time
         try:
+            if record and self.footage.projection not in (None, record.projection):
+                record = self.footage.read_still(index).picture(record.instances)  # Masks follow the pixels.
             key = self.cache.key(still.path, self.footage.projection or (record and record.projection))
             shot = partial(Shot, still.name, key, sequence, time, record)
             return self._measure(shot, key, lambda: self.footage.read_still(index))

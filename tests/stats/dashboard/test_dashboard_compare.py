@@ -107,6 +107,15 @@ def test_faces_of_another_size_and_mix_match_their_panoramas(panoramas, tmp_path
         assert found["synthetic"] == pytest.approx(found["real"], rel=0.02)
 
 
+def test_labels_follow_a_projection_that_corrects_their_dataset(panoramas, tmp_path):
+    dataset = read_dataset(shutil.copytree(panoramas, tmp_path / "mistaken"))
+    mistaken = [replace(picture, projection="perspective") for picture in dataset.pictures]
+    write_dataset(dataset.folder, dataset.classes, mistaken, "import")
+    options = replace(SMALL, projection="equirectangular")
+    doors = compare(panoramas, dataset.folder, tmp_path / "out", options)["class_areas"]["door"]
+    assert doors["synthetic"] == pytest.approx(doors["real"]) and doors["real"] > 0
+
+
 def test_a_second_batch_pays_only_for_itself(real, tmp_path, embedded):
     first = compare(real, real, tmp_path / "first", SMALL)
     moved = shutil.copytree(real, tmp_path / "moved")
