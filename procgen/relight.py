@@ -5,6 +5,7 @@ at a fraction of the size, and spread over the full picture without crossing the
 All arrays here are float32 with channels first.
 """
 
+import itertools
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +24,35 @@ class Geometry:
     def stacked(self) -> np.ndarray:
         """Normals and nearness, (4, H, W). Nearness varies almost linearly across a plane."""
         return np.concatenate([self.normals, 1 / self.distance[None]])
+
+
+def mended(light: np.ndarray, noisy: np.ndarray, geometry: Geometry, wraps: bool) -> np.ndarray:
+    """Denoised (3, h, w) light, drawn back towards the mean of its `noisy` samples on each surface.
+
+    The denoiser is not told of distance, so it lets light leak from a lit surface onto a parallel one.
+    """
+    brightness = light.mean(axis=0).clip(0) + np.float32(1e-4)
+    # The root lets neither the brightest pixels nor the darkest rule a mean.
+    sums = np.stack([noisy.mean(axis=0).clip(0), brightness]) / np.sqrt(brightness)
+    own = np.concatenate([geometry.normals, np.log(geometry.distance)[None]])
+    for step in (1, 2, 4, 8):
+        total, weights = sums.copy(), np.ones_like(brightness)
+        for down, right in itertools.product((-step, 0, step), repeat=2):
+            if down or right:
+                gap = np.square(np.roll(own, (down, right), (1, 2)) - own)
+                weight = np.exp((gap[0] + gap[1] + gap[2]) / -0.3 - gap[3] / (0.03 * step) ** 2)
+                weight[_rolled_in(down)] = 0
+                if not wraps:
+                    weight[:, _rolled_in(right)] = 0
+                total += np.roll(sums, (down, right), (1, 2)) * weight
+                weights += weight
+        sums = total / weights
+    # The samples' mean is itself noisy, so it is followed only part of the way.
+    return light * (sums[0] / sums[1]).clip(0.1, 10) ** np.float32(0.6)
+
+
+def _rolled_in(shift: int) -> slice:
+    return slice(shift) if shift >= 0 else slice(shift, None)
 
 
 def spread_light(light: np.ndarray, coarse: Geometry, fine: Geometry, wraps: bool) -> np.ndarray:

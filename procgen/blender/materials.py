@@ -81,6 +81,16 @@ def set_stage(stage: Literal["detail", "light", "whole"]) -> None:
             socket.default_value = socket.name == stage
 
 
+def set_blank(shaders: Iterable[bpy.types.Material], albedo: float) -> None:
+    """Sets the grey that surfaces show to the camera in the light stage."""
+    for shader in shaders:
+        for node in shader.node_tree.nodes:
+            if node.type in ("BSDF_DIFFUSE", "BSDF_GLOSSY"):
+                colour = node.inputs["Color"]
+                if not colour.is_linked and colour.default_value[0] != albedo:
+                    colour.default_value = (albedo, albedo, albedo, 1)
+
+
 def splits(shader: bpy.types.Material | None) -> bool:
     """Whether a shader follows the stage switch."""
     return shader is not None and WIRING in shader

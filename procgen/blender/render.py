@@ -1,11 +1,12 @@
 """Rendering a scene with Cycles.
 
 A picture is made in two renders. `detail` traces one ray a pixel and no light, and gives albedo, glow, ids,
-distance and normals. `light` is small, and path-traces the light on white surfaces. `relight` joins them.
+distance and normals. `light` is small, and path-traces the light on blank surfaces. `relight` joins them.
 """
 
 import importlib
 import tempfile
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,9 +15,10 @@ import numpy as np
 
 from ...core.sphere import Lens
 from ..passes import Passes
-from ..relight import Geometry, soften, spread_light
+from ..relight import Geometry, mended, soften, spread_light
 from .imaging import read_layers
-from .materials import set_stage, splits
+from .lamps import favouring_seen_lamps
+from .materials import set_blank, set_stage, splits
 
 BOUNCES = 2
 UNDENOISED = 16  # times the samples, in a Blender that was built without the denoiser, as Debian's is
@@ -29,11 +31,13 @@ class Effort:
     light_samples: int
     whole_samples: int  # for a scene with the user's own materials, which cannot be split
     smallest_light: int = 0  # pixels of height; in fewer, thin props and the edges of sun patches are lost
+    blank: float = 1  # the surfaces' grey in the light render; Cycles ends more paths early on a dark one
+    careful: bool = False  # whether to favour the lamps in view, and to mend the denoiser's leaks
 
 
 EFFORTS = {
     "draft": Effort(3, 1, 1, 48),
-    "standard": Effort(2.3, 3, 3, 128),
+    "standard": Effort(2.3, 4, 3, 128, blank=0.125, careful=True),
     "high": Effort(0, 0, 16),
     "reference": Effort(0, 0, 128),
 }
@@ -69,20 +73,28 @@ def render(scene: bpy.types.Scene, lens: Lens, quality: str) -> Passes:
     height = min(lens.height, max(effort.smallest_light, round(lens.height / effort.shrink)))
     small = Lens(lens.projection, round(height * lens.width / lens.height), height, lens.fov)
     try:
-        set_stage("light")
-        scene.render.film_transparent = True
-        light = _trace(scene, small, effort.light_samples, BOUNCES, filtered=False, denoised=True)
         set_stage("detail")
-        scene.render.film_transparent = False
         for lamp in lamps:
             lamp.hide_render = True
         detail = _trace(scene, lens, 1, 0, filtered=False, denoised=False)
-    finally:
-        set_stage("whole")
+        geometry = _geometry(detail, lens, -1)
         for lamp in lamps:
             lamp.hide_render = False
-    wraps, geometry = lens.projection == "equirectangular", _geometry(detail, lens, -1)
-    colour = spread_light(_planes(light["Combined"]), _geometry(light, small, 1), geometry, wraps)
+        set_stage("light")
+        set_blank({slot.material for made in meshes for slot in made.material_slots}, effort.blank)
+        scene.render.film_transparent = True
+        with favouring_seen_lamps(scene, lamps, geometry, lens) if effort.careful else nullcontext():
+            layers = _trace(scene, small, effort.light_samples, BOUNCES, filtered=False, denoised=True)
+    finally:
+        set_stage("whole")
+        scene.render.film_transparent = False
+        for lamp in lamps:
+            lamp.hide_render = False
+    wraps, coarse = lens.projection == "equirectangular", _geometry(layers, small, 1)
+    light = _planes(layers["Combined"])
+    if effort.careful and "Noisy Image" in layers:
+        light = mended(light, _planes(layers["Noisy Image"]), coarse, wraps)
+    colour = spread_light(light / np.float32(effort.blank), coarse, geometry, wraps)
     colour *= _planes(detail["DiffCol"] if "DiffCol" in detail else detail["Diffuse Color"])
     colour += _planes(detail["Combined"])
     return _passes(np.stack(list(soften(colour, wraps)), axis=-1), detail, geometry)

@@ -178,9 +178,10 @@ def test_blender_does_not_grow_from_scene_to_scene(blender, tmp_path):
     assert first == again and all(first)
 
 
-def test_a_scenes_pixels_do_not_depend_on_the_scene_before(blender):
-    job = Job(seed=2027, size=64)
-    first, _, again, _, third = (blender("generator.shoot", job, k)[0][0].colour for k in (3, 2, 3, 6, 3))
+@pytest.mark.parametrize(("quality", "other"), [("draft", "standard"), ("standard", "draft")])
+def test_a_scenes_pixels_do_not_depend_on_the_scene_before(blender, quality, other):
+    job, order = Job(seed=2027, size=64), [(3, quality), (2, quality), (3, quality), (6, other), (3, quality)]
+    first, _, again, _, third = (blender("generator.shoot", job, k, None, q)[0][0].colour for k, q in order)
     assert np.array_equal(first, again) and np.array_equal(first, third)
 
 
