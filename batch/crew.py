@@ -45,7 +45,9 @@ class Crew:
         gpus = self._workers[0].count_gpus()
         fit = psutil.virtual_memory().available // memory_per_worker(self._order.job)
         count = max(1, min(at_most, workers or gpus or min(cores, fit)))
-        self._workers += [Worker(self._order) for _ in range(count - 1)]
+        if count > 1:  # The first has started Blender with a thread for every core.
+            self.close()
+            self._workers = [Worker(self._order) for _ in range(count)]
         for worker, (threads, gpu) in zip(self._workers, share_out(cores, gpus, count), strict=True):
             worker.threads, worker.gpu = threads, gpu
             self._idle.put(worker)

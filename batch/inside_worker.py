@@ -1,10 +1,13 @@
 """What runs inside a worker process: the only place where a batch imports bpy."""
 
+import importlib
 import os
 import shutil
 import signal
+import sys
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,6 +52,24 @@ def _die_with(pid: int, scratch: Path) -> None:
         os._exit(1)
 
 
+def import_blender(threads: int) -> None:
+    """Has Blender's thread pool count only this worker's share of the cores.
+
+    Its spare threads would spin, and Linux then often gives two renders one core and two spinners the next.
+    """
+    if sys.platform != "linux" or "bpy" in sys.modules:
+        return
+    cores, process = os.sched_getaffinity(0), psutil.Process()
+    here = process.cpu_num()
+    os.sched_setaffinity(0, sorted(cores, key=lambda core: abs(core - here))[:threads])
+    try:
+        importlib.import_module("bpy")
+    finally:
+        for thread in process.threads():
+            with suppress(ProcessLookupError):
+                os.sched_setaffinity(thread.id, cores)
+
+
 def count_gpus() -> int:
     from ..procgen.blender.devices import gpus
 
@@ -57,6 +78,7 @@ def count_gpus() -> int:
 
 def draw(renderer: Renderer, job: Job, index: int, stage: Path, threads: int, gpu: int | None) -> Drawn:
     """Render one scene into `stage`. A process serves one run, so it keeps its first engine."""
+    import_blender(threads)
     from ..procgen.produce import produce_scene, with_video
 
     global _engine

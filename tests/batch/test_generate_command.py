@@ -139,6 +139,19 @@ def test_cores_and_gpus_are_shared_out(cores, gpus, workers, shares):
     assert share_out(cores, gpus, workers) == shares
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux's affinity is used")
+def test_a_worker_has_no_spare_threads_and_is_tied_to_no_core(python):
+    script = """
+import ctypes, os, psutil
+from panosite.batch.inside_worker import import_blender
+cores = os.sched_getaffinity(0)
+import_blender(1)
+pool_size = ctypes.CDLL("libtbb.so.12")["_ZN3tbb6detail2r115max_concurrencyEPKNS0_2d115task_arena_baseE"]
+print(pool_size(None), all(os.sched_getaffinity(t.id) == cores for t in psutil.Process().threads()))
+"""
+    assert python("-c", script).communicate()[0].splitlines()[0] == "1 True"
+
+
 def test_a_missing_dask_is_named_before_anything_is_written(tmp_path, capsys, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert main(["generate", str(tmp_path / "out"), "--scheduler", "tcp://127.0.0.1:0"]) == 1
