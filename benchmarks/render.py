@@ -3,7 +3,8 @@
 Both sides get the same number of processes and threads, keep their shaders between scenes, and are timed
 from the start of their processes to their last COCO file. BlenderProc renders a scene's three cameras in one
 call, with its own denoiser, segmentation output and COCO writer, at the fewest samples that reach the target.
-PSNR is against 128 samples of plain Cycles, with one exposure and tone curve and no camera effects.
+PSNR is against 128 samples of plain Cycles, with one exposure and tone curve and no camera effects. Such a
+render takes ten minutes of a core, so each face is scored on evenly spaced strips, which `--share 1` joins.
 """
 
 import argparse
@@ -26,7 +27,7 @@ import numpy as np
 
 from panosite.batch.crew import share_out
 from panosite.batch.generate import generate
-from panosite.batch.inside_worker import settle_in
+from panosite.batch.inside_worker import import_blender, settle_in
 from panosite.core.files import atomic, cache_folder
 from panosite.procgen.develop import exposure_of, tone
 from panosite.procgen.job import Job
@@ -37,15 +38,19 @@ from panosite.procgen.surfaces.textures import texture_image
 TARGET_DB = 33.0
 SAMPLE_COUNTS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 24, 32, 48, 64)
 WARM_UP_SCENES = 40
+STRIPS = 5
+
+Reference = tuple[np.ndarray, np.ndarray]  # Rows (N,), and their colour (N, width, 3)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("--seed", type=int, default=2027)
+    add("--seed", type=int, default=2028)
     add("--size", type=int, default=800)
     add("--scenes", type=int, default=8, help="scenes timed, of three faces each")
-    add("--scored", type=int, default=4, help="faces scored, each of another scene; each needs a reference")
+    add("--scored", type=int, default=8, help="faces scored, each of another scene; each needs a reference")
+    add("--share", type=float, default=0.1, help="of a face's rows that are scored")
     add("--workers", type=int, default=loky.cpu_count(), help="processes on either side")
     add("--samples", type=int, default=1, help="where the search for BlenderProc's samples starts")
     add(
@@ -60,7 +65,7 @@ def main() -> None:
     scored, timed = range(arguments.scored), range(arguments.scenes)
     images = len(timed) * job.settings.cameras.count
 
-    references = in_workers(reference, job, scored, workers)
+    references = in_workers(reference, job, scored, workers, arguments.share)
     ours_db = psnr(in_workers(our_face, job, scored, workers), references, job)
     (share,) = in_workers(building_share, job, [len(scored)], 1)
     note(f"panosite: {ours_db:.2f} dB; planning and building take {share:.1%} of a scene")
@@ -88,7 +93,7 @@ def main() -> None:
 
 
 def fewest_samples(
-    job: Job, scored: range, workers: int, references: list[np.ndarray], start: int
+    job: Job, scored: range, workers: int, references: list[Reference], start: int
 ) -> tuple[int, float]:
     """Walks up or down from `start` until one count reaches the target and the count below it does not."""
     scores: dict[int, float] = {}
@@ -112,12 +117,13 @@ def fewest_samples(
     return SAMPLE_COUNTS[place], scores[SAMPLE_COUNTS[place]]
 
 
-def psnr(renders: list[np.ndarray], references: list[np.ndarray], job: Job) -> float:
+def psnr(renders: list[np.ndarray], references: list[Reference], job: Job) -> float:
     scores = []
-    for render, truth in zip(renders, references, strict=True):
+    for render, (rows, truth) in zip(renders, references, strict=True):
         gains = exposure_of(truth, job.lens)
-        error = tone(render, gains).astype(float) - tone(truth, gains)
+        error = tone(render[rows], gains).astype(float) - tone(truth, gains)
         scores.append(10 * np.log10(255**2 / np.mean(error**2)))
+    note(f"Each face: {' '.join(f'{score:.1f}' for score in scores)}")
     return statistics.fmean(scores)
 
 
@@ -131,7 +137,7 @@ def in_workers(task: Callable[..., Any], job: Job, indices: Sequence[int], worke
             workers, initializer=settle_in, initargs=(os.getpid(), Path(scratch)), env=env
         )
         try:
-            futures = [pool.submit(task, job, index, threads, *rest) for index in indices]
+            futures = [pool.submit(with_blender, task, job, index, threads, *rest) for index in indices]
             return [future.result() for future in futures]
         finally:
             pool.shutdown(kill_workers=True)
@@ -144,33 +150,53 @@ def note(text: str) -> None:
 # The rest runs in the workers.
 
 
+def with_blender(task: Callable[..., Any], job: Job, index: int, threads: int, *rest: Any) -> Any:
+    import_blender(threads)
+    return task(job, index, threads, *rest)
+
+
 def scored_shot(plan: Plan, index: int) -> Any:
     return plan.shots[index % len(plan.shots)].pose
 
 
-def our_face(job: Job, index: int, threads: int, quality: str = "standard") -> np.ndarray:
+def loaded_engine(plan: Plan, quality: str, threads: int) -> Any:
     from panosite.procgen.blender.engine import CyclesEngine
 
-    plan, engine = plan_scene(job, index), CyclesEngine(quality, threads)
+    engine = CyclesEngine(quality, threads)
     engine.load(plan)
-    return engine.render(scored_shot(plan, index), job.lens).colour
+    return engine
 
 
-def reference(job: Job, index: int, threads: int) -> np.ndarray:
+def our_face(job: Job, index: int, threads: int) -> np.ndarray:
+    plan = plan_scene(job, index)
+    return loaded_engine(plan, job.quality, threads).render(scored_shot(plan, index), job.lens).colour
+
+
+def reference(job: Job, index: int, threads: int, share: float) -> Reference:
     """Kept between runs under a digest of the plan, its textures' pixels and the light paths."""
     from panosite.procgen.blender.render import BOUNCES, EFFORTS
 
-    plan, content = plan_scene(job, index), io.BytesIO()
+    plan, content, pitch = plan_scene(job, index), io.BytesIO(), job.size // STRIPS
+    height = max(1, round(share * pitch))
+    tops = np.random.default_rng([job.seed, index]).integers(pitch - height + 1) + pitch * np.arange(STRIPS)
+    strips = tops[:, None] + np.arange(height) if share < 1 else np.arange(job.size)[None]
     textures = {texture for m in plan.materials.values() for texture in (m.texture, m.wear) if texture}
     pixels = [texture_image(texture).tobytes() for texture in sorted(textures)]
     pickler = pickle.Pickler(content)  # Only to be hashed, and never loaded.
     pickler.fast = True  # Equal content gives equal bytes, whichever objects are shared.
-    pickler.dump((plan, pixels, job.size, BOUNCES, EFFORTS["reference"].whole_samples))
+    pickler.dump((plan, pixels, job.size, strips.tolist(), BOUNCES, EFFORTS["reference"].whole_samples))
     path = cache_folder("references") / f"{hashlib.sha256(content.getvalue()).hexdigest()[:24]}.npy"
     if not path.exists():
+        engine, parts = loaded_engine(plan, "reference", threads), []
+        output = engine.scene.render
+        for rows in strips:
+            output.use_border = True  # Its edges are counted from the bottom, and rounded down.
+            output.border_min_y = (job.size - rows[-1] - 0.75) / job.size
+            output.border_max_y = (job.size - rows[0] + 0.25) / job.size
+            parts.append(engine.render(scored_shot(plan, index), job.lens).colour[rows])
         with atomic(path) as scratch:
-            np.save(scratch, our_face(job, index, threads, "reference"))
-    return np.load(path)
+            np.save(scratch, np.concatenate(parts))
+    return strips.ravel(), np.load(path)
 
 
 def building_share(job: Job, scenes: int, threads: int) -> float:
