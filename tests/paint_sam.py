@@ -10,7 +10,7 @@ from panosite.inference.sam.model import Guesses
 class PaintSam:
     """`sure` gives a colour's predicted IoU. `views` and `labels` record what it was shown and asked."""
 
-    device = torch.device("cpu")
+    device, dtype = torch.device("cpu"), torch.float32
 
     def __init__(self, sure=lambda colour: 0.99, cells=None):
         self.sure, self.cells, self.views, self.labels = sure, cells, [], []

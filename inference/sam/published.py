@@ -89,7 +89,7 @@ def generate_masks(
     steps = (np.arange(side) + 0.5) / side
     points = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
     positive = ~resized_labels(covered, (side, side)).ravel()
-    batch = 6 if sam.device.type == "cpu" else 128  # More fall out of a CPU's cache.
+    batch = 12 // sam.dtype.itemsize if sam.device.type == "cpu" else 128  # More fall out of a CPU's cache.
 
     held: list[list[torch.Tensor]] = []
     for start in range(0, len(points), batch):
