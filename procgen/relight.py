@@ -5,7 +5,6 @@ at a fraction of the size, and spread over the full picture without crossing the
 All arrays here are float32 with channels first.
 """
 
-import itertools
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,37 +25,8 @@ class Geometry:
         return np.concatenate([self.normals, 1 / self.distance[None]])
 
 
-def mended(light: np.ndarray, noisy: np.ndarray, geometry: Geometry, wraps: bool) -> np.ndarray:
-    """Denoised (3, h, w) light, drawn back towards the mean of its `noisy` samples on each surface.
-
-    The denoiser is not told of distance, so it lets light leak from a lit surface onto a parallel one.
-    """
-    brightness = light.mean(axis=0).clip(0) + np.float32(1e-4)
-    # The root lets neither the brightest pixels nor the darkest rule a mean.
-    sums = np.stack([noisy.mean(axis=0).clip(0), brightness]) / np.sqrt(brightness)
-    own = np.concatenate([geometry.normals, np.log(geometry.distance)[None]])
-    for step in (1, 2, 4, 8):
-        total, weights = sums.copy(), np.ones_like(brightness)
-        for down, right in itertools.product((-step, 0, step), repeat=2):
-            if down or right:
-                gap = np.square(np.roll(own, (down, right), (1, 2)) - own)
-                weight = np.exp((gap[0] + gap[1] + gap[2]) / -0.3 - gap[3] / (0.03 * step) ** 2)
-                weight[_rolled_in(down)] = 0
-                if not wraps:
-                    weight[:, _rolled_in(right)] = 0
-                total += np.roll(sums, (down, right), (1, 2)) * weight
-                weights += weight
-        sums = total / weights
-    # The samples' mean is itself noisy, so it is followed only part of the way.
-    return light * (sums[0] / sums[1]).clip(0.1, 10) ** np.float32(0.6)
-
-
-def _rolled_in(shift: int) -> slice:
-    return slice(shift) if shift >= 0 else slice(shift, None)
-
-
 def spread_light(light: np.ndarray, coarse: Geometry, fine: Geometry, wraps: bool) -> np.ndarray:
-    """Enlarges (3, h, w) light to the fine geometry's size. `wraps` joins the left and right edges."""
+    """Enlarges (C, h, w) light to the fine geometry's size. `wraps` joins the left and right edges."""
     height, width = fine.distance.shape
     small = padded(np.concatenate([light, coarse.stacked()]), wraps)
     # Where each fine pixel's centre lies among the padded coarse pixels.
@@ -65,14 +35,14 @@ def spread_light(light: np.ndarray, coarse: Geometry, fine: Geometry, wraps: boo
         for size, few in zip((height, width), coarse.distance.shape, strict=True)
     )
     large = interpolated(interpolated(small, x, axis=-1), y, axis=-2)
-    result, mismatch, own = large[:3], large[3:], fine.stacked()
+    result, mismatch, own = large[:-4], large[-4:], fine.stacked()
     mismatch -= own
     mismatch[3] *= fine.distance
     np.square(mismatch, out=mismatch)
     astray = (mismatch[0] + mismatch[1] + mismatch[2] > SAME_NORMAL) | (mismatch[3] > SAME_DEPTH**2)
     pixels = np.flatnonzero(astray)
     rows, columns = np.divmod(pixels, width)
-    result.reshape(3, -1)[:, pixels] = _from_like_surfaces(
+    result.reshape(len(light), -1)[:, pixels] = _from_like_surfaces(
         small, y[rows], x[columns], own.reshape(4, -1).take(pixels, 1)
     )
     return result
@@ -112,18 +82,18 @@ def _from_like_surfaces(small: np.ndarray, y: np.ndarray, x: np.ndarray, own: np
     """For N pixels at an edge, a mean of the nine nearest coarse pixels that favours their own surface."""
     row, column = np.rint(y), np.rint(x)
     middle = row.astype(np.intp) * small.shape[2] + column.astype(np.intp)
-    flat = small.reshape(7, -1)
-    total, weights = np.zeros((3, len(y)), np.float32), np.zeros(len(y), np.float32)
+    flat = small.reshape(len(small), -1)
+    total, weights = np.zeros((len(small) - 4, len(y)), np.float32), np.zeros(len(y), np.float32)
     across = [np.square(x - column - step) for step in (-1, 0, 1)]
     for down in (-1, 0, 1):
         up = np.square(y - row - down) + np.float32(0.35)
         for right in (-1, 0, 1):
             near = flat.take(middle + (down * small.shape[2] + right), axis=1, mode="clip")
-            gap = near[3:] - own
-            gap[3] /= near[6] + own[3]
+            gap = near[-4:] - own
+            gap[3] /= near[-1] + own[3]
             np.square(gap, out=gap)
             weight = up + across[right + 1] + 8 * (gap[0] + gap[1] + gap[2]) + 300 * gap[3]
             weight = 1 / (weight * weight * weight)
             weights += weight
-            total += near[:3] * weight
+            total += near[:-4] * weight
     return total / weights

@@ -16,7 +16,7 @@ from ...core.sphere import Lens
 from ..relight import Geometry
 from .build import camera_pose
 
-PROBES = 14  # along each side of the picture
+PROBES = 12  # along each side of the picture
 LEAST_SHARE = 0.04  # A lamp that no probe sees may still light a corner, or a wall out of view.
 AMBIENT = 0.5  # the bounced light, as a share of the usual direct light
 CLEARANCE = 0.02  # metres

@@ -15,7 +15,8 @@ import numpy as np
 
 from ...core.sphere import Lens
 from ..passes import Passes
-from ..relight import Geometry, mended, soften, spread_light
+from ..polish import mended, shaded
+from ..relight import Geometry, soften, spread_light
 from .imaging import read_layers
 from .lamps import favouring_seen_lamps
 from .materials import set_blank, set_stage, splits
@@ -32,12 +33,12 @@ class Effort:
     whole_samples: int  # for a scene with the user's own materials, which cannot be split
     smallest_light: int = 0  # pixels of height; in fewer, thin props and the edges of sun patches are lost
     blank: float = 1  # the surfaces' grey in the light render; Cycles ends more paths early on a dark one
-    careful: bool = False  # whether to favour the lamps in view, and to mend the denoiser's leaks
+    careful: bool = False  # whether to favour the lamps in view, and to polish the light
 
 
 EFFORTS = {
     "draft": Effort(3, 1, 1, 48),
-    "standard": Effort(2.3, 4, 3, 128, blank=0.125, careful=True),
+    "standard": Effort(2.25, 4, 3, 128, blank=0.125, careful=True),
     "high": Effort(0, 0, 16),
     "reference": Effort(0, 0, 128),
 }
@@ -94,7 +95,8 @@ def render(scene: bpy.types.Scene, lens: Lens, quality: str) -> Passes:
     light = _planes(layers["Combined"])
     if effort.careful and "Noisy Image" in layers:
         light = mended(light, _planes(layers["Noisy Image"]), coarse, wraps)
-    colour = spread_light(light / np.float32(effort.blank), coarse, geometry, wraps)
+    enlarged = shaded if effort.careful else spread_light
+    colour = enlarged(light / np.float32(effort.blank), coarse, geometry, wraps)
     colour *= _planes(detail["DiffCol"] if "DiffCol" in detail else detail["Diffuse Color"])
     colour += _planes(detail["Combined"])
     return _passes(np.stack(list(soften(colour, wraps)), axis=-1), detail, geometry)

@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from panosite.procgen.relight import Geometry, mended
+from panosite.procgen.polish import mended, shaded
+from panosite.procgen.relight import Geometry, spread_light
 
 
 def wall(distance):
@@ -40,3 +41,20 @@ def test_light_that_agrees_with_its_samples_stays(height, width, wraps, seed):
     geometry = wall(10 ** rng.uniform(-3, 4, (height, width)))
     np.testing.assert_allclose(mended(light, light, geometry, wraps), light, rtol=1e-3)
     assert (mended(0 * light, 0 * light, geometry, wraps) == 0).all()
+
+
+def test_ribs_finer_than_the_light_are_shaded_by_their_normals():
+    def ribs(size):
+        turn = np.tile(0.6 * np.sin((np.arange(size) + 0.5) / size * 2 * np.pi * 29), (size, 1))
+        normals = np.float32([np.sin(turn), -np.cos(turn), 0 * turn])
+        return Geometry(normals, np.ones((size, size), np.float32)), grey(np.exp(normals[0]))
+
+    (coarse, light), (fine, true) = ribs(40), ribs(96)
+    plain, ours = (np.abs(way(light, coarse, fine, True) - true).mean() for way in (spread_light, shaded))
+    assert ours < 0.4 * plain
+
+
+def test_a_flat_wall_is_not_shaded():
+    light = np.random.default_rng(0).uniform(0.1, 2, (3, 20, 20)).astype(np.float32)
+    sides = wall(np.ones((20, 20))), wall(np.ones((45, 45)))
+    np.testing.assert_allclose(shaded(light, *sides, False), spread_light(light, *sides, False), rtol=1e-3)
