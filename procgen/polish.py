@@ -14,7 +14,7 @@ def mended(light: np.ndarray, noisy: np.ndarray, geometry: Geometry, wraps: bool
     """
     brightness = light.mean(axis=0).clip(0) + np.float32(1e-4)
     # The root lets neither the brightest pixels nor the darkest rule a mean.
-    sums = np.stack([noisy.mean(axis=0).clip(0), brightness]) / np.sqrt(brightness)
+    sums = (np.concatenate([noisy, light]).clip(0) + np.float32(1e-5)) / np.sqrt(brightness)
     own = np.concatenate([geometry.normals, np.log(geometry.distance)[None]])
     for step in (1, 2, 4, 8):
         total, weights = sums.copy(), np.ones_like(brightness)
@@ -29,7 +29,7 @@ def mended(light: np.ndarray, noisy: np.ndarray, geometry: Geometry, wraps: bool
                 weights += weight
         sums = total / weights
     # The samples' mean is itself noisy, so it is followed only part of the way.
-    return light * (sums[0] / sums[1]).clip(0.1, 10) ** np.float32(0.6)
+    return light * (sums[:3] / sums[3:]).clip(0.1, 10) ** np.float32(0.6)
 
 
 def _rolled_in(shift: int) -> slice:

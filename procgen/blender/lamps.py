@@ -17,7 +17,7 @@ from ..relight import Geometry
 from .build import camera_pose
 
 PROBES = 12  # along each side of the picture
-LEAST_SHARE = 0.04  # A lamp that no probe sees may still light a corner, or a wall out of view.
+LEAST_SHARE = 0.02  # A lamp that no probe sees may still light a corner, or a wall out of view.
 AMBIENT = 0.5  # the bounced light, as a share of the usual direct light
 CLEARANCE = 0.02  # metres
 SUN_DISTANCE = 100  # metres; also the farthest probe
