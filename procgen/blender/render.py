@@ -38,7 +38,7 @@ class Effort:
 
 EFFORTS = {
     "draft": Effort(3, 1, 1, 48),
-    "standard": Effort(2.25, 4, 3, 128, blank=0.125, careful=True),
+    "standard": Effort(2.18, 4, 3, 128, blank=0.125, careful=True),
     "high": Effort(0, 0, 16),
     "reference": Effort(0, 0, 128),
 }
