@@ -172,4 +172,4 @@ def _along_the_wall(points: np.ndarray, frame: np.ndarray) -> np.ndarray:
     turns = np.append(heading_of(frame) + np.radians([0, 90]), np.arctan2(sides[:, 1], sides[:, 0]) % np.pi)
     depths = np.ptp(outline @ np.stack([-np.sin(turns), np.cos(turns)]), axis=0)
     depths[:2] -= 0.01
-    return placement(*frame[:3, 3], turn=turns[depths.argmin()])
+    return placement(*frame[:3, 3], turn=float(turns[depths.argmin()]))

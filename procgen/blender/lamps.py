@@ -95,7 +95,7 @@ def _pick_less_often(data: Any, share: float, undo: ExitStack) -> None:
     """A lamp with a shader of the user's own is left as it is."""
     if data.node_tree is None:
         data.use_nodes = True
-    tree = data.node_tree
+    tree: Any = data.node_tree
     nodes = {node.type: node for node in tree.nodes}
     if not getattr(data, "use_nodes", True) or nodes.keys() != {"EMISSION", "OUTPUT_LIGHT"}:
         return
