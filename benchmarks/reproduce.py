@@ -42,7 +42,7 @@ MEASURES = {
     "starter-real": "starter.py --real {real}",
     "sam": "sam.py --seed 1 --dataset {panoramas}",
     "sam-table": "sam_table.py --dataset {panoramas}",
-    "sam-loop": "sam_table.py --dataset {looped} --keep {looped}/pieces --loops 0",
+    "sam-loop": "sam_table.py --dataset {looped} --keep {looped}/pieces --loops 0 1",
     "planes": "planes.py --dataset {panoramas}",
     "refine": "refine.py --dataset {panoramas}",
     "scaling": "scaling.py --seed 1",
