@@ -4,7 +4,6 @@ import itertools
 
 import numpy as np
 import pytest
-from blender_process import started_blender
 from PIL import Image
 
 from panosite.core.dataset import read_dataset
@@ -17,12 +16,6 @@ from panosite.procgen.sampler import plan_scene, plan_site
 from panosite.procgen.settings.files import override
 from panosite.procgen.settings.schema import SCENARIOS, Settings
 from panosite.procgen.viewpoints import GUARANTEES
-
-
-@pytest.fixture(scope="module")
-def blender(tmp_path_factory):
-    with started_blender(tmp_path_factory.mktemp("profile")) as running:
-        yield running
 
 
 def job_with(*changes, **job):
